@@ -1,0 +1,12 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real speech, ASVspoof protocols and published scores."""
+    if not os.environ.get("GANBA_TEST_DATA"):
+        pytest.skip("GANBA_TEST_DATA is unset")
+    return Path(os.environ["GANBA_TEST_DATA"]).resolve()
