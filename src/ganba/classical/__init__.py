@@ -1,0 +1,1 @@
+"""Countermeasures without neural networks: GMMs, SVMs, boosting and fusion."""

@@ -1,0 +1,30 @@
+"""Every front end by name, behind one signature: 16 kHz `[samples]` to `[frames, coefficients]`."""
+
+from collections.abc import Callable
+
+from torch import Tensor
+
+from ganba.features.asv_mfcc import AsvMfcc
+from ganba.features.cepstra import check_waveform
+from ganba.features.cqcc import cqcc
+from ganba.features.lfcc import lfcc
+from ganba.features.mfcc import mfcc
+from ganba.features.spectrogram import log_spectrogram
+
+
+def _spectrogram(waveform: Tensor) -> Tensor:
+    check_waveform(waveform)
+    return log_spectrogram(waveform[None])[0]
+
+
+def _asv_mfcc(waveform: Tensor) -> Tensor:
+    return AsvMfcc().to(waveform.device)(_spectrogram(waveform)[None])[0]
+
+
+EXTRACTORS: dict[str, Callable[[Tensor], Tensor]] = {
+    "spectrogram": _spectrogram,
+    "asv-mfcc": _asv_mfcc,
+    "mfcc": mfcc,
+    "lfcc": lfcc,
+    "cqcc": cqcc,
+}

@@ -1,0 +1,32 @@
+"""The silence around an utterance: a known shortcut in spoofing corpora, to be removed or measured."""
+
+import librosa
+import numpy as np
+
+from ganba import SAMPLE_RATE
+from ganba.features.cepstra import HOP
+
+SILENCE_BELOW_PEAK_DB = 30
+FRAME_SIZE = 400
+SHORTEST_TRIMMED = SAMPLE_RATE // 5
+
+
+def _sound_span(waveform: np.ndarray) -> tuple[int, int]:
+    _, (start, stop) = librosa.effects.trim(
+        waveform, top_db=SILENCE_BELOW_PEAK_DB, frame_length=FRAME_SIZE, hop_length=HOP
+    )
+    return int(start), int(stop)
+
+
+def trim_silence(waveform: np.ndarray) -> np.ndarray:
+    """Cut leading and trailing silence from float `[samples]`, but never to less than 0.2 s. Pauses stay."""
+    start, stop = _sound_span(waveform)
+    length = max(stop - start, SHORTEST_TRIMMED)
+    start = max(0, min((start + stop - length) // 2, len(waveform) - length))
+    return waveform[start : start + length]
+
+
+def silence_features(waveform: np.ndarray) -> np.ndarray:
+    """Leading silence, trailing silence and total duration, in seconds."""
+    start, stop = _sound_span(waveform)
+    return np.array([start, len(waveform) - stop, len(waveform)], dtype=np.float32) / SAMPLE_RATE
