@@ -1,0 +1,20 @@
+"""Writing 16-bit audio files."""
+
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from ganba.audio.pcm import SAMPLE_RATE, to_int16
+from ganba.errors import GanbaError, InputError
+
+
+def write_audio(path: Path, waveform: NDArray[np.floating]) -> None:
+    """Write a mono 16 kHz waveform in [−1, 1] as 16-bit FLAC or WAV, by the extension. Louder samples clip."""
+    if path.suffix.lower() not in (".flac", ".wav"):
+        raise InputError(f"{path}: audio is written as FLAC or WAV. End the name in .flac or .wav.")
+    if not np.isfinite(waveform).all():
+        raise GanbaError(f"{path} was not written: the waveform holds NaN or infinite samples.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, to_int16(waveform), SAMPLE_RATE, subtype="PCM_16")

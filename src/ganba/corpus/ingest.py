@@ -1,0 +1,107 @@
+"""Decode a listing's audio once, into the manifest and the packed 16-bit store."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+from numpy.typing import NDArray
+
+from ganba.audio.decode import decode
+from ganba.audio.pcm import SAMPLE_RATE, to_int16
+from ganba.corpus.listing import Listing, check_listing
+from ganba.corpus.manifest import AUDIO_FOLDER, ENROLMENT, FORMAT_VERSION, HEADER_FILE, MANIFEST, TRIALS
+from ganba.corpus.store import write_store
+from ganba.errors import InputError
+from ganba.progress import track
+
+MIN_SECONDS = 0.2
+
+_FILES_PER_TASK = 16
+# Workers stop after this many tasks each until the writer has caught up, so a slow disk cannot fill the memory.
+_TASKS_PER_ROUND = 32
+# Fewer files than this are decoded before a worker has started.
+_FILES_PER_WORKER = 256
+# One writer cannot keep up with more.
+_MAX_WORKERS = 16
+
+Clip = NDArray[np.int16]
+
+
+def ingest(listing: Listing, folder: Path) -> None:
+    """Write the corpus that `Corpus(folder)` opens. Every missing or unusable file is named in one InputError."""
+    check_listing(listing)
+    digest = hashlib.sha256()
+    write_store(folder / AUDIO_FOLDER, _checked_clips([clip.path for clip in listing.utterances], digest.update))
+    # The header is written last: without it, a corpus does not open.
+    (folder / HEADER_FILE).unlink(missing_ok=True)
+    _write_tables(listing, folder)
+    for table in (MANIFEST, ENROLMENT, TRIALS):
+        digest.update((folder / table.file).read_bytes())
+    header = {"version": FORMAT_VERSION, "fingerprint": digest.hexdigest()}
+    (folder / HEADER_FILE).write_bytes(json.dumps(header).encode())
+
+
+def _write_tables(listing: Listing, folder: Path) -> None:
+    manifest = (
+        (u.name, u.speaker, u.gender, u.split, u.attack, u.environment, "enrolment" if u.is_enrolment else "protocol")
+        for u in listing.utterances
+    )
+    MANIFEST.write(folder, manifest)
+    ENROLMENT.write(folder, ((e.split, e.model, e.speaker, name) for e in listing.enrolment for name in e.utterances))
+    TRIALS.write(folder, ((t.split, t.model, t.utterance, t.key) for t in listing.trials))
+
+
+def _checked_clips(paths: Sequence[Path], add_to_hash: Callable[[bytes], None]) -> Iterator[Clip]:
+    """The clips in order. After a problem the rest are only checked, so that one run names everything to mend."""
+    present, problems = [], []
+    for path in paths:
+        if path.exists():
+            present.append(path)
+        else:
+            problems.append(f"{path} is missing.")
+    if problems and present:
+        logging.getLogger(__name__).warning(
+            "%s With %d missing in all, ingest will fail; checking the other files first.", problems[0], len(problems)
+        )
+    for result in track(_load_all(present), "Decoding", len(present)):
+        if isinstance(result, str):
+            problems.append(result)
+        elif not problems:
+            clip, clip_hash = result
+            add_to_hash(clip_hash)
+            yield clip
+    if problems:
+        raise InputError(
+            f"{len(problems)} of {len(paths)} audio files cannot be used. Restore them, or take them out of the corpus:"
+            + "".join(f"\n  {problem}" for problem in problems)
+        )
+
+
+def _load_all(paths: Sequence[Path]) -> Iterator[tuple[Clip, bytes] | str]:
+    workers = max(1, min(cpu_count(), _MAX_WORKERS, len(paths) // _FILES_PER_WORKER))
+    tasks = [paths[start : start + _FILES_PER_TASK] for start in range(0, len(paths), _FILES_PER_TASK)]
+    step = workers * _TASKS_PER_ROUND
+    here = Path.cwd()  # Workers are reused, and keep the working folder that they started in.
+    with Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="3 * n_jobs") as parallel:
+        for start in range(0, len(tasks), step):
+            for results in parallel(delayed(_load_many)(here, task) for task in tasks[start : start + step]):
+                yield from results
+
+
+def _load_many(here: Path, paths: Sequence[Path]) -> list[tuple[Clip, bytes] | str]:
+    return [_load(here / path) for path in paths]
+
+
+def _load(path: Path) -> tuple[Clip, bytes] | str:
+    """A clip and its hash, or what is wrong with the file."""
+    try:
+        clip = to_int16(decode(path))
+    except InputError as error:
+        return str(error)
+    if len(clip) < MIN_SECONDS * SAMPLE_RATE:
+        return f"{path} lasts {len(clip) / SAMPLE_RATE:.3f} s, less than the minimum of {MIN_SECONDS} s."
+    return clip, hashlib.sha256(clip.data).digest()
