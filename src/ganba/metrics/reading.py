@@ -1,0 +1,153 @@
+"""Score files, joined to their protocols, as labelled scores."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ganba.errors import InputError
+from ganba.metrics.cells import Key
+from ganba.metrics.curves import Floats
+from ganba.metrics.trials import TrialList, index_trials, read_trial_list
+
+_FOLDER_OR_EXTENSION = re.compile(r"^.*[/\\]|\.(flac|wav|mp3|ogg|opus|m4a|webm)$", re.IGNORECASE)
+
+
+class AsvScores(NamedTuple):
+    target: Floats
+    nontarget: Floats
+    spoof: Floats
+
+
+@dataclass(frozen=True)
+class LabelledScores:
+    """One entry per trial. `scores` holds those of `score`, `cm_score`, `asv_score` and `sasv_score` that were given."""
+
+    path: Path
+    keys: NDArray[np.int8]
+    scores: Mapping[str, Floats]
+    attacks: NDArray[np.str_] | None
+    speakers: NDArray[np.object_] | None
+    subsets: tuple[str, ...]
+
+    def has(self, key: Key) -> bool:
+        return bool((self.keys == key).any())
+
+    def require(self, *keys: Key) -> None:
+        for key in keys:
+            if not self.has(key):
+                raise InputError(f"{self.path} has no {key.name.lower()} trials, and the metrics need some.")
+
+    def by_speaker_key(self, scores: Floats) -> AsvScores:
+        return AsvScores(*(scores[self.keys == key] for key in (Key.TARGET, Key.NONTARGET, Key.SPOOF)))
+
+
+def read_scores(path: Path, protocol: Path | None = None, subset: str | None = None) -> LabelledScores:
+    """Read scores with their own labels or a protocol's. `subset` keeps one subset of ASVspoof 2021's keys."""
+    scored = read_trial_list(path)
+    if not scored.scores:
+        raise InputError(f"{path} has no score column. Give the scores first, and a protocol with --protocol.")
+    truth = scored if protocol is None else read_trial_list(protocol)
+    if truth.keys is None:
+        advice = "Give the labels with --protocol FILE." if protocol is None else "Each trial needs one, such as spoof."
+        raise InputError(f"{truth.table.path} has no label column. {advice}")
+    wanted = _rows_of_subset(truth, subset)
+    if protocol is not None:
+        rows = _match_rows(scored, truth, wanted)
+        _require_same_labels(scored, rows, truth.keys[wanted])
+    else:
+        rows = wanted
+        # Without the claimed speaker, one utterance tried against two speakers would look like a repeat.
+        if "name" in scored.text and (not scored.has_speaker_trials or "speaker" in scored.text):
+            index_trials(scored.table, _identities(scored, scored.has_speaker_trials))
+
+    def column(role: str) -> NDArray[np.object_] | None:
+        sources = ((trials, kept) for trials, kept in ((truth, wanted), (scored, rows)) if role in trials.text)
+        return next((np.array(trials.text[role], dtype=object)[kept] for trials, kept in sources), None)
+
+    attacks, subsets = column("attack"), column("subset")
+    return LabelledScores(
+        path=path,
+        keys=truth.keys[wanted],
+        scores={role: scores[rows] for role, scores in scored.scores.items()},
+        attacks=None if attacks is None else attacks.astype(str),
+        speakers=column("speaker"),
+        subsets=() if subsets is None else tuple(sorted(set(map(str.lower, set(subsets))))),
+    )
+
+
+def read_asv_scores(path: Path, protocol: Path | None = None, subset: str | None = None) -> AsvScores:
+    """Read an ASV system's scores of target, non-target and spoof trials, such as the organisers'."""
+    trials = read_scores(path, protocol, subset)
+    trials.require(Key.TARGET, Key.NONTARGET, Key.SPOOF)
+    scores = trials.scores.get("asv_score", trials.scores.get("score"))
+    if scores is None:
+        raise InputError(f"{path} has no ASV scores. Name their column asv_score.")
+    return trials.by_speaker_key(scores)
+
+
+def _rows_of_subset(truth: TrialList, subset: str | None) -> NDArray[np.intp]:
+    if subset is None:
+        return np.arange(len(truth.table.rows))
+    subsets = [name.lower() for name in truth.text.get("subset", [])]
+    if subset.lower() not in subsets:
+        known = ", ".join(sorted(set(subsets))) or "none"
+        raise InputError(f"{truth.table.path} has no subset {subset!r}. Its subsets: {known}.")
+    return np.flatnonzero([name == subset.lower() for name in subsets])
+
+
+def _identities(trials: TrialList, with_speaker: bool, bare: bool = False) -> list[str]:
+    if "name" not in trials.text:
+        raise InputError(f"{trials.table.path} has no utterance names to match by. Name their column filename.")
+    names = trials.text["name"]
+    if bare:
+        names = [_FOLDER_OR_EXTENSION.sub("", name) for name in names]
+    if with_speaker:
+        return [f"{speaker} {name}" for speaker, name in zip(trials.text["speaker"], names, strict=True)]
+    return names
+
+
+def _match_rows(scored: TrialList, truth: TrialList, wanted: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The row of the score file for each wanted row of the protocol."""
+    with_speaker = truth.has_speaker_trials and "speaker" in scored.text and "speaker" in truth.text
+    # One file may give paths where the other gives bare names.
+    bare = set(_identities(scored, False)[:100]).isdisjoint(_identities(truth, False))
+    given, listed = _identities(scored, with_speaker, bare), _identities(truth, with_speaker, bare)
+    index_trials(scored.table, given)
+    listed_rows = index_trials(truth.table, listed)
+    places = np.array([listed_rows.get(identity, -1) for identity in given])
+    if (extra := np.flatnonzero(places < 0)).size:
+        raise scored.table.error(
+            extra[0],
+            f"the extra trial {given[extra[0]]!r} is not in {truth.table.path} ({extra.size} such in all). "
+            "Remove it, or give the protocol that these scores belong to.",
+        )
+    rows = np.full(len(listed), -1)
+    rows[places] = np.arange(len(given))
+    if (missing := wanted[rows[wanted] < 0]).size:
+        advice = ", or choose a part with --subset" if "subset" in truth.text else ""
+        raise truth.table.error(
+            missing[0],
+            f"the trial {listed[missing[0]]!r} is missing from {scored.table.path} ({missing.size} such in all). "
+            f"Score every trial{advice}.",
+        )
+    return rows[wanted]
+
+
+def _require_same_labels(scored: TrialList, rows: NDArray[np.intp], keys: NDArray[np.int8]) -> None:
+    if scored.keys is None:
+        return
+    own = scored.keys[rows]
+    # Bona fide agrees with both target and nontarget.
+    vague = (np.maximum(own, keys) == Key.BONAFIDE) & (np.minimum(own, keys) != Key.SPOOF)
+    if (clashes := np.flatnonzero((own != keys) & ~vague)).size:
+        first = clashes[0]
+        raise scored.table.error(
+            rows[first],
+            f"the label is {Key(own[first]).name.lower()}, but the protocol says {Key(keys[first]).name.lower()}. "
+            "Correct it, or give the protocol that these scores belong to.",
+        )

@@ -1,0 +1,48 @@
+"""Score files in the layouts that the ASVspoof 2019 scripts read."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ganba.metrics.cells import NO_ATTACK
+from ganba.metrics.curves import as_scores
+
+
+def write_cm_scores(
+    path: Path, names: Iterable[str], attacks: Iterable[str], is_bonafide: Iterable[bool], scores: ArrayLike
+) -> None:
+    """Write `utterance attack key score`, with `-` as the attack of bona fide speech."""
+    rows = [
+        (name, NO_ATTACK, "bonafide", score) if bonafide else (name, attack, "spoof", score)
+        for name, attack, bonafide, score in zip(names, attacks, is_bonafide, _spell(scores), strict=True)
+    ]
+    _write(path, rows)
+
+
+def write_asv_scores(path: Path, attacks: Iterable[str], keys: Iterable[str], scores: ArrayLike) -> None:
+    """Write `source key score`. A key is `target`, `nontarget` or `spoof`; the source is the attack, or `bonafide`."""
+    rows = [
+        (attack if key == "spoof" else "bonafide", key, score)
+        for attack, key, score in zip(attacks, keys, _spell(scores), strict=True)
+    ]
+    _write(path, rows)
+
+
+def _spell(scores: ArrayLike) -> list[str]:
+    """The shortest text that reads back as the same number, in the scores' own precision."""
+    as_scores(scores)
+    return [str(score) for score in np.ravel(scores)]
+
+
+def _write(path: Path, rows: Iterable[tuple[str, ...]]) -> None:
+    # Only a name that holds a delimiter is quoted, so that it reads back whole.
+    rows = list(rows)
+    awkward = any(mark in cell for row in rows for cell in row for mark in ",;\t")
+    quoting = csv.QUOTE_ALL if awkward else csv.QUOTE_MINIMAL
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=" ", lineterminator="\n", quoting=quoting).writerows(rows)
+    partial.replace(path)
