@@ -1,0 +1,52 @@
+"""Voice conversion: another speaker's words, with each frame's envelope taken from the target's nearest frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.ndimage
+
+from ganba.simulate.analysis import HIGHEST_PITCH_HZ, LOWEST_PITCH_HZ, Analysis, Pitch, mel_cosines
+from ganba.simulate.frames import Samples, filter_frames, minimum_phase
+from ganba.simulate.vocoders import follow_loudness, source_filter
+
+NEIGHBOURS = 2
+MATCHED_CEPSTRA = 14  # The coarse shape says which sound it is; the detail says who made it.
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What an attacker learns from some recordings of the target."""
+
+    mel_cepstra: Samples
+    pitch_hz: float
+
+
+def learn_voice(clips: Sequence[Analysis]) -> Voice:
+    pitch_hz = float(np.median([np.median(clip.pitch.hertz) for clip in clips]))
+    return Voice(np.concatenate([clip.mel_cepstra for clip in clips]), pitch_hz)
+
+
+def convert_by_vocoder(donor: Analysis, target: Voice, rng: np.random.Generator) -> Samples:
+    """Synthesise the target's envelopes on the donor's intonation, moved to the target's pitch."""
+    hertz = donor.pitch.hertz * (target.pitch_hz / np.median(donor.pitch.hertz))
+    pitch = Pitch(np.clip(hertz, LOWEST_PITCH_HZ, HIGHEST_PITCH_HZ), donor.pitch.voiced)
+    return follow_loudness(source_filter(_nearest_cepstra(donor, target), pitch, len(donor.waveform), rng), donor)
+
+
+def convert_by_filter(donor: Analysis, target: Voice, rng: np.random.Generator) -> Samples:
+    """Filter the donor's own waveform by the difference of the envelopes, so that the source stays natural."""
+    difference = _nearest_cepstra(donor, target) - scipy.ndimage.uniform_filter1d(donor.mel_cepstra, 3, axis=0)
+    return follow_loudness(filter_frames(donor.waveform, minimum_phase(difference @ mel_cosines())), donor)
+
+
+def _nearest_cepstra(donor: Analysis, target: Voice) -> Samples:
+    queries, keys = _speaker_neutral(donor.mel_cepstra), _speaker_neutral(target.mel_cepstra)
+    distances = np.sum(keys**2, axis=1) - 2 * queries @ keys.T
+    nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+    return scipy.ndimage.uniform_filter1d(target.mel_cepstra[nearest].mean(axis=1), 3, axis=0)
+
+
+def _speaker_neutral(mel_cepstra: Samples) -> Samples:
+    coarse = scipy.ndimage.uniform_filter1d(mel_cepstra[:, :MATCHED_CEPSTRA], 5, axis=0)
+    return coarse - coarse.mean(axis=0)

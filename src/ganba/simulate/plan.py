@@ -1,0 +1,143 @@
+"""Decide everything about a corpus before any audio is made: splits, enrolment, methods, donors and names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from ganba.corpus.speakers import Speaker
+from ganba.errors import InputError
+from ganba.simulate.methods import METHODS, Conversion
+from ganba.simulate.replay import CONFIGURATIONS
+from ganba.simulate.rooms import ENVIRONMENTS
+from ganba.simulate.sources import Source
+
+Scenario = Literal["LA", "PA"]
+Item = TypeVar("Item")
+
+SPLITS = ("train", "dev", "eval")
+FEWEST_IN_SPLIT = 2  # A non-target trial and a conversion both need a second speaker.
+ROOMS_PER_ENVIRONMENT = 12
+NONE = "-"  # The protocols' mark for no method, or no environment.
+
+
+@dataclass(frozen=True)
+class Utterance:
+    role: Literal["enrolment", "bonafide", "spoof"]
+    source: Source
+    method: str = NONE
+    donor: Source | None = None
+    environment: str = NONE
+    room: int | None = None
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A speaker's part in the corpus."""
+
+    name: str
+    speaker: Speaker
+    split: str
+    utterances: tuple[Utterance, ...] = ()
+
+
+def plan_corpus(
+    speakers: Sequence[Speaker],
+    sources: dict[str, list[Source]],
+    scenario: Scenario,
+    seed: int,
+    enrolment_clips: int,
+    spoofs_per_clip: int,
+) -> list[Member]:
+    _check_enough_speech(sources, enrolment_clips)
+    rng = np.random.default_rng(seed)
+    splits = split_speakers(speakers, rng)
+    members = [
+        Member(f"{scenario}_{number:04d}", speaker, splits[speaker.name])
+        for number, speaker in enumerate(speakers, start=1)
+    ]
+    # Drawn before anything that depends on the scenario, so that LA and PA enrol the same clips.
+    enrolment, tests = {}, {}
+    for member in members:
+        shuffled = _shuffled(sources[member.speaker.name], rng)
+        enrolled = 0 if member.split == "train" else enrolment_clips
+        enrolment[member.name], tests[member.name] = shuffled[:enrolled], shuffled[enrolled:]
+
+    planned = []
+    for split in SPLITS:
+        group = [member for member in members if member.split == split]
+        methods, environments = _deal(_methods(scenario, split), rng), _deal(ENVIRONMENTS, rng)
+        for index, member in enumerate(group):
+            donors = [source for peer in peers(member, group) for source in tests[peer.name]]
+            genuine = [Utterance("enrolment", source) for source in enrolment[member.name]]
+            genuine += [Utterance("bonafide", source) for source in tests[member.name]]
+            utterances = []
+            for utterance in genuine:
+                if scenario == "PA":
+                    room = int(rng.integers(ROOMS_PER_ENVIRONMENT))
+                    utterance = replace(utterance, environment=next(environments), room=room)
+                utterances.append(utterance)
+                for _ in range(spoofs_per_clip if utterance.role == "bonafide" else 0):
+                    method = next(methods)
+                    donor = donors[rng.integers(len(donors))] if isinstance(METHODS.get(method), Conversion) else None
+                    utterances.append(replace(utterance, role="spoof", method=method, donor=donor))
+            group[index] = replace(member, utterances=tuple(utterances))
+        planned += _name_utterances(group, f"{scenario}_{split[0].upper()}_", rng)
+    return planned
+
+
+def split_speakers(speakers: Sequence[Speaker], rng: np.random.Generator) -> dict[str, str]:
+    """The split of each speaker: about 50/20/30, and the same within each gender."""
+    held_out = [max(FEWEST_IN_SPLIT, round(share * len(speakers))) for share in (0.2, 0.3)]
+    sizes = (len(speakers) - sum(held_out), *held_out)
+    # Each split's seats are spread evenly along a queue that is sorted by gender.
+    seats = sorted(
+        ((seat + 0.5) / size, split) for split, size in zip(SPLITS, sizes, strict=True) for seat in range(size)
+    )
+    queue = sorted(_shuffled(speakers, rng), key=lambda speaker: speaker.gender)
+    return {speaker.name: split for speaker, (_, split) in zip(queue, seats, strict=True)}
+
+
+def peers(member: Member, group: Sequence[Member]) -> list[Member]:
+    """The others in a split who could pass for `member`: those of the same gender, if it is known and there are any."""
+    others = [other for other in group if other.name != member.name]
+    gender = member.speaker.gender
+    return [other for other in others if gender and other.speaker.gender == gender] or others
+
+
+def _methods(scenario: Scenario, split: str) -> Sequence[str]:
+    if scenario == "PA":
+        return CONFIGURATIONS
+    return [name for name, method in METHODS.items() if split == "eval" or not method.eval_only]
+
+
+def _check_enough_speech(sources: dict[str, list[Source]], enrolment_clips: int) -> None:
+    # Asked of every speaker, so that whether a corpus is accepted does not depend on the seed.
+    short = [f"{name} has {len(found)}" for name, found in sources.items() if len(found) <= enrolment_clips]
+    if short:
+        raise InputError(
+            f"Each speaker needs at least {enrolment_clips + 1} utterances, {enrolment_clips} to enrol and one to test."
+            " Add recordings, remove these speakers, or lower enrolment_clips:\n  " + "\n  ".join(short)
+        )
+
+
+def _name_utterances(group: list[Member], prefix: str, rng: np.random.Generator) -> list[Member]:
+    """Number the utterances at random, so that a name says nothing of the label."""
+    numbers = iter(rng.permutation(sum(len(member.utterances) for member in group)) + 1)
+
+    def named(utterance: Utterance) -> Utterance:
+        return replace(utterance, name=f"{prefix}{'A' if utterance.role == 'enrolment' else ''}{next(numbers):07d}")
+
+    return [replace(member, utterances=tuple(map(named, member.utterances))) for member in group]
+
+
+def _shuffled(items: Sequence[Item], rng: np.random.Generator) -> list[Item]:
+    return [items[index] for index in rng.permutation(len(items))]
+
+
+def _deal(items: Sequence[Item], rng: np.random.Generator) -> Iterator[Item]:
+    """Deal from a deck that is shuffled whenever it runs out, so that all items come equally often."""
+    while True:
+        yield from _shuffled(items, rng)

@@ -1,0 +1,77 @@
+"""Make the audio that the plan asks for. Every draw is seeded by what it is for, never by the order of the work."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from ganba.audio.write import write_audio
+from ganba.simulate.analysis import Analysis
+from ganba.simulate.conversion import learn_voice
+from ganba.simulate.frames import Samples, hann
+from ganba.simulate.methods import METHODS, Conversion
+from ganba.simulate.plan import ROOMS_PER_ENVIRONMENT, Member, Scenario, Utterance
+from ganba.simulate.replay import replay
+from ganba.simulate.rooms import ENVIRONMENTS, Room, draw_room, reverberate
+
+VOICE_CLIPS = 8
+DEVICES_PER_QUALITY = 20
+LEVEL_DBFS = (-34, -26)
+NOISE_BELOW_SPEECH_DB = (48, 58)
+HIGHEST_PEAK = 0.95
+FADE_SAMPLES = 160
+
+
+def render_member(member: Member, folder: Path, scenario: Scenario, seed: int) -> None:
+    render = _logical_access if scenario == "LA" else _physical_access
+    for utterance, waveform in render(member, seed):
+        write_audio(folder / f"{utterance.name}.flac", finish(waveform, _generator(seed, "finish", utterance.name)))
+
+
+def finish(waveform: Samples, rng: np.random.Generator) -> Samples:
+    """The last step for every class alike, so that offset, edges, level and digital silence tell nothing."""
+    speech = waveform - waveform.mean()
+    fade = hann(2 * FADE_SAMPLES)
+    speech[:FADE_SAMPLES] *= fade[:FADE_SAMPLES]
+    speech[-FADE_SAMPLES:] *= fade[FADE_SAMPLES:]
+    noise = rng.standard_normal(len(speech), np.float32) * 10 ** (-rng.uniform(*NOISE_BELOW_SPEECH_DB) / 20)
+    speech = speech / max(speech.std(), 1e-9) + noise
+    return speech * min(10 ** (rng.uniform(*LEVEL_DBFS) / 20), HIGHEST_PEAK / float(np.abs(speech).max()))
+
+
+def _logical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samples]]:
+    overheard = [utterance.source for utterance in member.utterances if utterance.role == "bonafide"][:VOICE_CLIPS]
+    analyses = {source: Analysis(source.load()) for source in overheard}
+    voice = learn_voice(list(analyses.values()))
+    for source, utterances in groupby(member.utterances, key=lambda utterance: utterance.source):
+        clip = analyses.pop(source, None) or Analysis(source.load())
+        for utterance in utterances:
+            method, rng = METHODS.get(utterance.method), _generator(seed, "spoof", utterance.name)
+            if method is None:
+                yield utterance, clip.waveform
+            elif not isinstance(method, Conversion):
+                yield utterance, method.make(clip, rng)
+            else:
+                yield utterance, method.make(Analysis((utterance.donor or source).load()), voice, rng)
+
+
+def _physical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samples]]:
+    for utterance in member.utterances:
+        waveform, room = utterance.source.load(), _room(seed, member.split, utterance.environment, utterance.room)
+        if utterance.role == "spoof":
+            number = _generator(seed, "spoof", utterance.name).integers(DEVICES_PER_QUALITY)
+            device = _generator(seed, "device", member.split, utterance.method[1], number)
+            yield utterance, replay(waveform, room, utterance.method, device)
+        else:
+            yield utterance, reverberate(waveform, room.to_system)
+
+
+@lru_cache(maxsize=len(ENVIRONMENTS) * ROOMS_PER_ENVIRONMENT)
+def _room(seed: int, split: str, environment: str, number: int) -> Room:
+    return draw_room(environment, _generator(seed, "room", split, environment, number))
+
+
+def _generator(seed: int, *purpose: object) -> np.random.Generator:
+    return np.random.default_rng([seed, *" ".join(map(str, purpose)).encode()])
