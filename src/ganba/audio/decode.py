@@ -24,7 +24,7 @@ MAX_RATE = 384_000
 
 _OPEN_OPTIONS = {
     # Only containers that hold their own audio, and no protocol: a playlist has no way to name another source.
-    "format_whitelist": "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,nistsphere",
+    "format_whitelist": "wav,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,nistsphere",
     "protocol_whitelist": "none",
 }
 _CUT_SHORT = "Copy or record it again"
@@ -120,7 +120,7 @@ def _audio_stream(container: InputContainer) -> AudioStream:
 def _resampled_frames(container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame]:
     """Interleaved frames at 16 kHz: untouched where they are 16-bit mono already, else float32."""
     resampler, first = None, None
-    for frame in container.decode(stream):
+    for frame in _frames(container, stream):
         form = (frame.format.name, frame.layout.nb_channels, frame.sample_rate)
         first = first or form
         if form != first:
@@ -132,6 +132,21 @@ def _resampled_frames(container: InputContainer, stream: AudioStream) -> Iterato
             yield from resampler.resample(frame)
     if resampler:
         yield from resampler.resample(None)
+
+
+def _frames(container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame]:
+    failure = None
+    for packet in container.demux(stream):
+        try:
+            frames = stream.decode(packet)
+        except av.InvalidDataError as error:
+            if container.format.name != "mp3":
+                raise
+            failure = error  # Taggers leave padding after an MP3's last frame. It is damage only if audio follows.
+            continue
+        if failure and frames:
+            raise failure
+        yield from frames
 
 
 def _mono(frame: AudioFrame) -> NDArray[np.float32] | NDArray[np.int16]:

@@ -8,7 +8,7 @@ from ganba.errors import InputError
 
 AUDIO_EXTENSIONS = (
     ".aac", ".aif", ".aiff", ".au", ".caf", ".flac", ".m4a", ".mka", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".sph",
-    ".w64", ".wav", ".wave", ".weba", ".webm",
+    ".wav", ".wave", ".weba", ".webm",
 )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """Signs that a file was cut short. FFmpeg plays what there is of one without complaint."""
 
 import io
+import re
 from typing import BinaryIO
 
 from av.audio.stream import AudioStream
@@ -44,6 +45,10 @@ def stated_seconds(container: InputContainer, stream: AudioStream) -> float | No
         # An Ogg stream that was joined late counts its duration from zero.
         late = max(stream.start_time or 0, 0) if kind == "ogg" else 0
         return float((stream.duration - late) * stream.time_base)
+    # Matroska gives the time at which a track ends as a tag.
+    if end := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
+        start = max(stream.start_time or 0, 0) * (stream.time_base or 0)
+        return 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) - float(start)
     if container.duration and len(container.streams) == 1:
         return (container.duration - max(container.start_time or 0, 0)) / 1e6
     return None

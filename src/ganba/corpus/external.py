@@ -1,0 +1,48 @@
+"""Another database to evaluate on: a countermeasure protocol and a folder of audio."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from ganba.audio.files import audio_below, is_audio_name
+from ganba.corpus.listing import NONE, Listing, Utterance
+from ganba.corpus.speakers import contents
+from ganba.errors import InputError
+from ganba.metrics.protocol import read_protocol
+
+
+def read_external(protocol: Path, audio_folder: Path) -> Listing:
+    """Every utterance of the protocol, in the eval split. One that names no speaker is a speaker of its own."""
+    listed = read_protocol(protocol)
+    paths = _find_files(listed.names, audio_folder)
+    speakers = listed.speakers or listed.names
+    environments = listed.environments or [NONE] * len(paths)
+    rows = zip(listed.names, paths, speakers, listed.attacks, environments, strict=True)
+    return Listing(
+        tuple(
+            Utterance(name, path, speaker, "eval", attack=attack, environment=environment)
+            for name, path, speaker, attack, environment in rows
+        )
+    )
+
+
+def _find_files(names: list[str], folder: Path) -> list[Path]:
+    """The file of each name, which is a file name or a path below the folder, with or without its extension."""
+    files, suffix = defaultdict(list), ""
+    for path in audio_below(folder):
+        relative, suffix = path.relative_to(folder).as_posix(), path.suffix
+        for spelling in {path.stem, path.name, relative, relative.removesuffix(suffix)}:
+            files[spelling].append(path)
+    if files.keys().isdisjoint(names):
+        raise InputError(
+            f"Looked below {folder} for the protocol's audio, such as {names[0]}, and found {contents(folder)}. "
+            "Give the folder that holds it."
+        )
+    if ambiguous := next((name for name in names if len(files.get(name, ())) > 1), None):
+        raise InputError(
+            f"The utterance {ambiguous} could be {' or '.join(map(str, files[ambiguous]))}. "
+            "Keep one of them, or give its path and extension in the protocol."
+        )
+    # A name without a file gets the path that it would have, and ingest reports it with the unreadable ones.
+    return [
+        files[name][0] if name in files else folder / (name if is_audio_name(name) else name + suffix) for name in names
+    ]
