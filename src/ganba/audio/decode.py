@@ -4,7 +4,7 @@ import io
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -100,8 +100,7 @@ def _decode_container(container: InputContainer, max_seconds: float) -> NDArray[
         raise _UnusableError(f"is truncated: it holds {seconds:.2f} s of the {stated:.2f} s it states. {_CUT_SHORT}")
     if not samples:
         raise _UnusableError(f"is empty: it holds no samples. {_CUT_SHORT}")
-    waveform = np.concatenate(pieces)
-    return to_float32(waveform) if waveform.dtype == np.int16 else waveform
+    return np.concatenate(pieces)
 
 
 def _audio_stream(container: InputContainer) -> AudioStream:
@@ -149,11 +148,11 @@ def _frames(container: InputContainer, stream: AudioStream) -> Iterator[AudioFra
         yield from frames
 
 
-def _mono(frame: AudioFrame) -> NDArray[np.float32] | NDArray[np.int16]:
+def _mono(frame: AudioFrame) -> NDArray[np.float32]:
+    plane: Any = frame.planes[0]  # PyAV's stubs omit that a plane is a buffer.
     if frame.format.name == "s16":
-        return np.frombuffer(frame.planes[0], np.int16, frame.samples).copy()
+        return to_float32(np.frombuffer(plane, np.int16, frame.samples))
     # FFmpeg's own downmix would add 3 dB to stereo, and drop the fourth channel of six.
     channels = frame.layout.nb_channels
-    interleaved = np.frombuffer(frame.planes[0], np.float32, frame.samples * channels)
     with np.errstate(invalid="ignore", over="ignore"):
-        return interleaved.reshape(-1, channels).mean(axis=1)
+        return np.frombuffer(plane, np.float32, frame.samples * channels).reshape(-1, channels).mean(axis=1)

@@ -8,9 +8,9 @@ from ganba.corpus.genders import GENDER_WORDS, read_genders
 from ganba.corpus.listing import NONE, SPLITS, Enrolment, Gender, Listing, Trial, Utterance
 from ganba.corpus.speakers import contents
 from ganba.errors import InputError
-from ganba.metrics.cells import Key
+from ganba.metrics.cells import Key, parse_keys
 from ganba.metrics.protocol import read_protocol
-from ganba.metrics.trials import index_trials, read_trial_list
+from ganba.metrics.trials import index_trials
 from ganba.tables import read_table
 
 SCENARIOS = ("LA", "PA")
@@ -136,14 +136,15 @@ def _enrolment_audio(layout: _Layout, models: list[Enrolment], listed: set[str])
 
 
 def _read_trials(layout: _Layout, split: str, enrolled: set[str]) -> list[Trial]:
-    trials = read_trial_list(layout.asv_file(split, "gi.trl"))
-    if trials.keys is None or not trials.has_speaker_trials or not {"speaker", "name"} <= trials.text.keys():
-        raise trials.table.error(0, "expected a speaker, an utterance, an attack, and target, nontarget or spoof.")
-    models, names = trials.text["speaker"], trials.text["name"]
-    if "environment" in trials.text:
-        specific = map("_".join, zip(models, trials.text["environment"], strict=True))
+    table = read_table(layout.asv_file(split, "gi.trl"))
+    # The claimed speaker, the utterance, in PA the environment, the attack, and the key.
+    has_environment = len(table.rows[0]) == 5
+    table.require_width(5 if has_environment else 4)
+    models, names = table.column(0), table.column(1)
+    if has_environment:
+        specific = map("_".join, zip(models, table.column(2), strict=True))
         models = [model if model in enrolled else speaker for model, speaker in zip(specific, models, strict=True)]
-    index_trials(trials.table, list(map(" ".join, zip(models, names, strict=True))))
+    index_trials(table, list(map(" ".join, zip(models, names, strict=True))))
     words = {int(key): key.name.lower() for key in Key}
-    rows = zip(models, names, trials.keys.tolist(), strict=True)
+    rows = zip(models, names, parse_keys(table, table.column(-1), numbered=False).tolist(), strict=True)
     return [Trial(model, name, split, words[key]) for model, name, key in rows]
