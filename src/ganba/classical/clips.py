@@ -1,14 +1,19 @@
 """Lazy views of a corpus's features, and the checks that every classifier makes on them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ganba.errors import InputError
 
-# Each item is `[frames, coefficients]`. Items are read one at a time, so they may be memory-mapped.
-Clips = Sequence[np.ndarray]
+
+class Clips(Protocol):
+    """A list or a packed store of `[frames, coefficients]`. Items are read one at a time, so they may stay on disk."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> np.ndarray: ...
 
 
 class LazyClips(Sequence[np.ndarray]):
@@ -27,7 +32,7 @@ class LazyClips(Sequence[np.ndarray]):
         return self._read(self._indices[index])
 
 
-def select(clips: Clips, indices: np.ndarray) -> Clips:
+def select(clips: Clips, indices: np.ndarray) -> LazyClips:
     """The clips at these integer positions, without reading any."""
     return LazyClips(clips.__getitem__, indices.tolist())
 

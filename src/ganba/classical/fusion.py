@@ -11,7 +11,7 @@ from ganba.classical.clips import Clips, LazyClips, checked_labels
 from ganba.errors import InputError
 
 
-def fuse_features(*sequences: Clips) -> Clips:
+def fuse_features(*sequences: Clips) -> LazyClips:
     """The same clips' features side by side, lazily, at the frame rate of the first kind.
 
     Each frame is joined to the other kinds' frames at the same share of the clip. Interpolating would smooth them.

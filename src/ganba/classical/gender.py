@@ -10,23 +10,24 @@ from ganba.classical.interface import Classifier, Device
 from ganba.errors import InputError
 
 GENDERS = ("f", "m")
+UNKNOWN = ""
 
 
 def gender_specific_scores(
     classifier: type[Classifier],
     train_clips: Clips,
     train_is_bonafide: np.ndarray,
-    train_genders: Sequence[str],
+    train_genders: Sequence[str] | np.ndarray,
     test_clips: Clips,
-    test_genders: Sequence[str],
+    test_genders: Sequence[str] | np.ndarray,
     config: ClassicalConfig,
     device: Device = "cpu",
     seed: int = 0,
     pooled: Classifier | None = None,
 ) -> np.ndarray:
-    """Score each test clip with a classifier trained on its own gender: `f` or `female`, `m` or `male`, in any case.
+    """Score each test clip with a classifier trained on its own gender, "f" or "m".
 
-    Any other label is unknown. Those test clips, and those of a gender that lacks a class in training, go to
+    Test clips of unknown gender (""), and those of a gender that lacks a class in training, go to
     `pooled`, the classifier of all training clips, which is fitted here if it is needed and not given.
     The scores can be pooled: each classifier weighs both classes equally, and has the same unit and threshold.
     """
@@ -46,8 +47,10 @@ def gender_specific_scores(
     return scores
 
 
-def _codes(genders: Sequence[str], clips: int) -> np.ndarray:
+def _codes(genders: Sequence[str] | np.ndarray, clips: int) -> np.ndarray:
     if len(genders) != clips:
         raise InputError(f"Got {len(genders)} genders for {clips} clips. Give one a clip, empty where it is unknown.")
-    spellings = {"f": "f", "female": "f", "m": "m", "male": "m"}
-    return np.array([spellings.get(str(gender).strip().lower(), "") for gender in genders], dtype=str)
+    codes = np.asarray(genders, dtype=str)
+    if others := set(codes.tolist()) - {*GENDERS, UNKNOWN}:
+        raise InputError(f"{min(others)!r} is not a gender code. Give 'f', 'm', or '' where it is unknown.")
+    return codes

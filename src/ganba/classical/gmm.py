@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from ganba.classical.clips import Clips, checked_clips, checked_labels, select
 from ganba.classical.config import ClassicalConfig
 from ganba.classical.interface import Device, Log, no_log
-from ganba.classical.mixture import GPU_BLOCK_FRAMES, Mixture, em_pass, moments, relative_densities
-from ganba.classical.storage import load_arrays, save_arrays
+from ganba.classical.mixture import GPU_BLOCK_FRAMES, LOWEST_LOG_RESPONSIBILITY, Mixture, em_pass, moments
+from ganba.classical.storage import load_classifier, save_classifier
 from ganba.errors import InputError
 from ganba.progress import track
 
@@ -97,18 +97,18 @@ class GmmClassifier:
         return scores
 
     def save(self, path: Path) -> None:
-        save_arrays(path, "gmm", {name: tensor.cpu().numpy() for name, tensor in self.ratio.state_dict().items()})
+        save_classifier(path, "gmm", self.ratio.state_dict())
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """The classifier, on the CPU; `ratio.to(device)` moves it."""
-        arrays = load_arrays(path, "gmm", ("centre", "scale", "bonafide", "spoof"))
-        return cls(GmmRatio(**{name: torch.from_numpy(array) for name, array in arrays.items()}))
+        return cls(GmmRatio(**load_classifier(path, "gmm")))
 
 
 def _log_likelihood(frame_moments: Tensor, parameters: Tensor) -> Tensor:
-    densities, peak = relative_densities(frame_moments @ parameters)
-    return densities.sum(dim=-1).log() + peak[..., 0]
+    log_densities = frame_moments @ parameters
+    peak = log_densities.amax(dim=-1, keepdim=True)
+    return log_densities.sub_(peak).clamp_(min=LOWEST_LOG_RESPONSIBILITY).exp_().sum(dim=-1).log() + peak[..., 0]
 
 
 def _sample_frames(clips: Clips, coefficients: int, size: int, random: np.random.Generator) -> Tensor:

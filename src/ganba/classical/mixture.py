@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 # A block of this many frames by 512 components stays in a core's cache. A GPU wants far more work per launch.
-CPU_BLOCK_FRAMES = 512
+CPU_BLOCK_FRAMES = 768
 GPU_BLOCK_FRAMES = 65_536
-# Responsibilities below e^-40 change no sum, but as denormal numbers they would slow the CPU many times over.
+# In bits or nats. Smaller ones change no sum, but as denormal numbers they would slow the CPU many times over.
 LOWEST_LOG_RESPONSIBILITY = -40.0
 
 
@@ -34,18 +34,14 @@ def moments(frames: Tensor) -> Tensor:
     return torch.cat([frames, frames.square(), torch.ones_like(frames[..., :1])], dim=-1)
 
 
-def relative_densities(log_densities: Tensor) -> tuple[Tensor, Tensor]:
-    """Densities `[..., components]` as shares of each frame's largest, in place, and the log of that largest."""
-    peak = log_densities.detach().amax(dim=-1, keepdim=True)
-    return log_densities.sub_(peak).clamp_(min=LOWEST_LOG_RESPONSIBILITY).exp_(), peak
-
-
 def em_pass(mixture: Mixture, chunks: Iterable[Tensor], variance_floor: float) -> tuple[Mixture, float]:
     """The next mixture, and the mean log-likelihood of the given one, over float32 `[frames, coefficients]` chunks.
 
     Frames should be standardised: far from the origin, x² loses the variance in float32.
     """
     parameters = mixture.natural_parameters()
+    # In bits: exp2 is several times as fast as exp on CPUs that MKL does not favour.
+    by_component = parameters.T.contiguous() / math.log(2)
     block_frames = CPU_BLOCK_FRAMES if parameters.device.type == "cpu" else GPU_BLOCK_FRAMES
     totals = torch.zeros_like(parameters, dtype=torch.float64)
     log_likelihood = totals.new_zeros(())
@@ -54,14 +50,23 @@ def em_pass(mixture: Mixture, chunks: Iterable[Tensor], variance_floor: float) -
         chunk_totals = torch.zeros_like(parameters)
         for block in chunk.split(block_frames):
             block_moments = moments(block)
-            densities, peak = relative_densities(block_moments @ parameters)
-            density = densities.sum(dim=1, keepdim=True)
+            log_densities = _inner_products(by_component, block_moments)
+            peak = log_densities.amax(dim=0)
+            densities = log_densities.sub_(peak).clamp_(min=LOWEST_LOG_RESPONSIBILITY).exp2_()
+            density = densities.sum(dim=0)
             # Dividing the moments normalises the responsibilities too, with fewer divisions.
-            chunk_totals.addmm_(block_moments.div_(density).T, densities)
-            log_likelihood += (density.log() + peak).sum()
+            chunk_totals += _inner_products(block_moments.T / density, densities)
+            log_likelihood += (density.log2() + peak).sum()
         totals += chunk_totals
         frames += len(chunk)
     counts = totals[-1]
     means, mean_squares = (totals[:-1] / counts).T.chunk(2, dim=1)
     variances = (mean_squares - means.square()).clamp(min=variance_floor)
-    return Mixture(counts / counts.sum(), means, variances), float(log_likelihood) / frames
+    return Mixture(counts / counts.sum(), means, variances), math.log(2) * float(log_likelihood) / frames
+
+
+def _inner_products(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right.T`, through oneDNN where there is one: unlike MKL, it uses AVX-512 on AMD processors too."""
+    if left.device.type == "cpu" and torch.backends.mkldnn.is_available():
+        return torch.nn.functional.linear(left.to_mkldnn(), right).to_dense()
+    return left @ right.T

@@ -1,12 +1,13 @@
 """RBF SVMs on one vector a clip, alone or boosted. scikit-learn trains them; arrays alone score and store them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
+import torch
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.metrics.pairwise import rbf_kernel
@@ -17,7 +18,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from ganba.classical.clips import Clips, checked_clips, checked_labels, select
 from ganba.classical.config import ClassicalConfig
 from ganba.classical.interface import Device, Log, no_log
-from ganba.classical.storage import load_arrays, save_arrays
+from ganba.classical.storage import load_classifier, save_classifier
 from ganba.errors import InputError
 from ganba.progress import track
 
@@ -95,11 +96,11 @@ class KernelClassifier(ABC):
         return scores
 
     def save(self, path: Path) -> None:
-        save_arrays(path, self.kind, vars(self))
+        save_classifier(path, self.kind, {name: torch.from_numpy(array) for name, array in vars(self).items()})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(**load_arrays(path, cls.kind, [field.name for field in fields(cls)]))
+        return cls(**{name: tensor.numpy() for name, tensor in load_classifier(path, cls.kind).items()})
 
 
 class FirstFramesSvm(KernelClassifier):

@@ -9,7 +9,6 @@ from torchaudio.functional import create_dct
 from ganba import SAMPLE_RATE
 from ganba.errors import InputError
 
-
 SHORTEST_CLIP = SAMPLE_RATE // 10
 # The challenge baselines add the double-precision epsilon before taking a logarithm.
 POWER_FLOOR = 2.0**-52

@@ -1,6 +1,6 @@
-"""Constant-Q cepstral coefficients."""
+"""Constant-Q cepstral coefficients, as the ASVspoof organisers define them."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -8,34 +8,45 @@ from scipy.fft import idct
 from scipy.interpolate import CubicSpline
 from torch import Tensor
 
-from ganba import SAMPLE_RATE
-from ganba.features.cepstra import POWER_FLOOR, check_waveform
+from ganba.errors import InputError
+from ganba.features.cepstra import check_waveform
+from ganba.features.constant_q import (
+    BANDS,
+    GROUP_BANDS,
+    LOWEST_HZ,
+    centres_hz,
+    fast_length,
+    frame_count,
+    log_power_groups,
+)
 from ganba.features.deltas import with_deltas
 
-Q = 2 ** (1 / 96) - 2 ** (-1 / 96)
+GRID_STEP_HZ = LOWEST_HZ / 16
+DELTA_REACH = 3
 
 
-def _centres_hz() -> np.ndarray:
-    return 15.625 * 2 ** (np.arange(863) / 96)
+def cqcc(waveform: Tensor, coefficients: int = 20, *, pad: bool = True) -> Tensor:
+    """16 kHz `[samples]` to `[frames, 3 * coefficients]`: cepstra from C0 up, then both deltas, 117 frames a second.
 
-
-@cache
-def _projection(coefficients: int) -> Tensor:
-    centres = _centres_hz()
-    grid = np.arange(centres[0], centres[-1], 15.625 / 16)
-    basis = idct(np.eye(coefficients, len(grid)), norm="ortho")
-    return torch.from_numpy(basis @ CubicSpline(centres, np.eye(863))(grid))
-
-
-def cqcc(waveform: Tensor, coefficients: int = 20) -> Tensor:
+    The transform spans the whole clip, so its speed depends on the factors of the clip's length. With `pad`, zeros
+    extend the clip to a quick length and their frames are dropped. Without, it is transformed as it is.
+    """
     check_waveform(waveform)
-    seconds = len(waveform) / SAMPLE_RATE
-    centres = torch.from_numpy(_centres_hz()).to(waveform.device)
-    widths = (Q * (centres + 228.7) * seconds).round().clamp(min=4)
-    frames = int(widths[-1])
-    offsets = torch.arange(frames, device=waveform.device) - frames // 2
-    windows = (torch.pi * (offsets / widths[:, None].float()).clamp(-0.5, 0.5)).cos().square()
-    bins = ((centres * seconds).long()[:, None] + offsets).clamp(min=0)
-    bands = torch.fft.ifft(torch.fft.rfft(waveform, norm="forward")[bins] * 2 * windows, norm="forward")
-    log_power = (bands.abs().square() + POWER_FLOOR).log()
-    return with_deltas((_projection(coefficients).to(waveform) @ log_power).T, reach=3)
+    if not 1 <= coefficients <= BANDS:
+        raise InputError(f"Asked for {coefficients} cepstral coefficients; give from 1 to {BANDS}.")
+    length = fast_length(len(waveform)) if pad else len(waveform)
+    projection = _projection(coefficients, waveform.dtype, waveform.device)
+    cepstra = waveform.new_zeros(coefficients, frame_count(length))
+    for weights, log_power in zip(projection, log_power_groups(waveform, length), strict=True):
+        cepstra.addmm_(weights, log_power)
+    return with_deltas(cepstra.T[: frame_count(len(waveform))].contiguous(), DELTA_REACH)
+
+
+@lru_cache(maxsize=8)
+def _projection(coefficients: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, ...]:
+    """Spline resampling onto the linear grid, then the DCT along frequency. Both are linear, so they are one matrix."""
+    centres = centres_hz()
+    grid = np.arange(centres[0], centres[-1], GRID_STEP_HZ)
+    cosines = idct(np.eye(coefficients, len(grid)), norm="ortho")
+    matrix = cosines @ CubicSpline(centres, np.eye(BANDS))(grid)
+    return torch.from_numpy(matrix).to(device, dtype).split(GROUP_BANDS, dim=1)
