@@ -87,7 +87,7 @@ def _find_delimiter(lines: list[str]) -> str:
 def _parse_delimited(path: Path, lines: list[str], delimiter: str, skipped: int) -> tuple[list[int], list[Row]]:
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     ends, rows = [skipped], []
     try:
         for cells in reader:

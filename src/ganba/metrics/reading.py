@@ -25,7 +25,7 @@ class AsvScores(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelledScores:
-    """One entry per trial. `scores` holds those of `score`, `cm_score`, `asv_score` and `sasv_score` that were given."""
+    """One entry per trial. `scores` holds the score columns that the file has, by their roles in `layouts`."""
 
     path: Path
     keys: NDArray[np.int8]
@@ -50,7 +50,7 @@ def read_scores(path: Path, protocol: Path | None = None, subset: str | None = N
     """Read scores with their own labels or a protocol's. `subset` keeps one subset of ASVspoof 2021's keys."""
     scored = read_trial_list(path)
     if not scored.scores:
-        raise InputError(f"{path} has no score column. Give the scores first, and a protocol with --protocol.")
+        raise InputError(f"{path} has no score column. In a header, name it score. A protocol goes after --protocol.")
     truth = scored if protocol is None else read_trial_list(protocol)
     if truth.keys is None:
         advice = "Give the labels with --protocol FILE." if protocol is None else "Each trial needs one, such as spoof."
@@ -117,6 +117,8 @@ def _match_rows(scored: TrialList, truth: TrialList, wanted: NDArray[np.intp]) -
     # One file may give paths where the other gives bare names.
     bare = set(_identities(scored, False)[:100]).isdisjoint(_identities(truth, False))
     given, listed = _identities(scored, with_speaker, bare), _identities(truth, with_speaker, bare)
+    if (permutation := _permutation(given, listed)) is not None:
+        return permutation[wanted]
     index_trials(scored.table, given)
     listed_rows = index_trials(truth.table, listed)
     places = np.array([listed_rows.get(identity, -1) for identity in given])
@@ -136,6 +138,21 @@ def _match_rows(scored: TrialList, truth: TrialList, wanted: NDArray[np.intp]) -
             f"Score every trial{advice}.",
         )
     return rows[wanted]
+
+
+def _permutation(given: list[str], listed: list[str]) -> NDArray[np.intp] | None:
+    """Where each listed trial is among the given ones, if both hold the same trials once each: the usual case.
+
+    Sorting 64-bit hashes stays quick at sizes where a dictionary's look-ups miss the processor's cache.
+    """
+    given_hashes, listed_hashes = (np.fromiter(map(hash, names), np.int64) for names in (given, listed))
+    given_order, listed_order = given_hashes.argsort(), listed_hashes.argsort()
+    ordered = given_hashes[given_order]
+    if not np.array_equal(ordered, listed_hashes[listed_order]) or (ordered[1:] == ordered[:-1]).any():
+        return None
+    rows = np.empty_like(given_order)
+    rows[listed_order] = given_order
+    return rows
 
 
 def _require_same_labels(scored: TrialList, rows: NDArray[np.intp], keys: NDArray[np.int8]) -> None:

@@ -1,7 +1,7 @@
 """Score files in the layouts that the ASVspoof 2019 scripts read."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -33,16 +33,17 @@ def write_asv_scores(path: Path, attacks: Iterable[str], keys: Iterable[str], sc
 
 def _spell(scores: ArrayLike) -> list[str]:
     """The shortest text that reads back as the same number, in the scores' own precision."""
-    as_scores(scores)
+    as_scores(scores)  # refuses NaN
     return [str(score) for score in np.ravel(scores)]
 
 
-def _write(path: Path, rows: Iterable[tuple[str, ...]]) -> None:
-    # Only a name that holds a delimiter is quoted, so that it reads back whole.
-    rows = list(rows)
+def _write(path: Path, rows: Sequence[tuple[str, ...]]) -> None:
+    # A bare comma, semicolon or tab in a name would be taken for the file's delimiter.
     awkward = any(mark in cell for row in rows for cell in row for mark in ",;\t")
-    quoting = csv.QUOTE_ALL if awkward else csv.QUOTE_MINIMAL
     partial = path.with_name(f".{path.name}.partial")
     with partial.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter=" ", lineterminator="\n", quoting=quoting).writerows(rows)
+        writer = csv.writer(
+            file, delimiter=" ", lineterminator="\n", quoting=csv.QUOTE_ALL if awkward else csv.QUOTE_MINIMAL
+        )
+        writer.writerows(rows)
     partial.replace(path)
