@@ -14,7 +14,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from ganba.audio.pcm import SAMPLE_RATE as SAMPLE_RATE
-from ganba.audio.pcm import to_float32
+from ganba.audio.pcm import to_float32, to_int16
 from ganba.audio.truncation import falls_short, lacks_bytes, stated_seconds
 from ganba.errors import InputError
 
@@ -29,6 +29,8 @@ _OPEN_OPTIONS = {
 }
 _CUT_SHORT = "Copy or record it again"
 
+_Samples = NDArray[Any]  # int16 if the source is 16-bit mono at 16 kHz, else float32.
+
 
 class _UnusableError(Exception):
     """The cause and the fix, to which `decode` adds the name of the source."""
@@ -39,6 +41,17 @@ def decode(source: Path | bytes, max_seconds: float = MAX_SECONDS) -> NDArray[np
 
     The content decides the format, not the name. 16-bit mono audio at 16 kHz comes out exactly, divided by 32,768.
     """
+    samples = _decode_source(source, max_seconds)
+    return to_float32(samples) if samples.dtype == np.int16 else samples
+
+
+def decode_int16(source: Path | bytes, max_seconds: float = MAX_SECONDS) -> NDArray[np.int16]:
+    """`decode` rounded to 16 bits, without the detour through floats for audio that has 16 already."""
+    samples = _decode_source(source, max_seconds)
+    return samples if samples.dtype == np.int16 else to_int16(samples)
+
+
+def _decode_source(source: Path | bytes, max_seconds: float) -> _Samples:
     name = "The audio" if isinstance(source, bytes) else source
     try:
         with _open(source) as file:
@@ -61,7 +74,7 @@ def _open(source: Path | bytes) -> BinaryIO:
     return file
 
 
-def _decode_file(file: BinaryIO, max_seconds: float) -> NDArray[np.float32]:
+def _decode_file(file: BinaryIO, max_seconds: float) -> _Samples:
     if not file.read(1):
         raise _UnusableError(f"is empty. {_CUT_SHORT}")
     if lacks_bytes(file):
@@ -78,12 +91,12 @@ def _decode_file(file: BinaryIO, max_seconds: float) -> NDArray[np.float32]:
             waveform = _decode_container(container, max_seconds)
         except (av.FFmpegError, OSError) as error:
             raise _UnusableError(f"is truncated or damaged: decoding failed part-way. {_CUT_SHORT}") from error
-    if not np.isfinite(waveform).all():
+    if waveform.dtype != np.int16 and not np.isfinite(waveform).all():
         raise _UnusableError("holds NaN or infinite samples. Export it again from its source")
     return waveform
 
 
-def _decode_container(container: InputContainer, max_seconds: float) -> NDArray[np.float32]:
+def _decode_container(container: InputContainer, max_seconds: float) -> _Samples:
     stream = _audio_stream(container)
     too_long = f"is longer than the limit of {max_seconds:g} s. Cut it into shorter clips"
     stated = stated_seconds(container, stream)
@@ -148,10 +161,10 @@ def _frames(container: InputContainer, stream: AudioStream) -> Iterator[AudioFra
         yield from frames
 
 
-def _mono(frame: AudioFrame) -> NDArray[np.float32]:
+def _mono(frame: AudioFrame) -> _Samples:
     plane: Any = frame.planes[0]  # PyAV's stubs omit that a plane is a buffer.
     if frame.format.name == "s16":
-        return to_float32(np.frombuffer(plane, np.int16, frame.samples))
+        return np.frombuffer(plane, np.int16, frame.samples).copy()  # A view would keep the frame alive.
     # FFmpeg's own downmix would add 3 dB to stereo, and drop the fourth channel of six.
     channels = frame.layout.nb_channels
     with np.errstate(invalid="ignore", over="ignore"):

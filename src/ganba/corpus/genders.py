@@ -64,4 +64,4 @@ def _columns(table: Table) -> tuple[Table, list[str], list[str]]:
 
 def _composed(name: str) -> str:
     # macOS spells an accent in a file name with two code points, and an editor with one.
-    return unicodedata.normalize("NFC", name).strip()
+    return " ".join(unicodedata.normalize("NFC", name).split())

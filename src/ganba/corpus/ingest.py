@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,8 +11,8 @@ import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 
-from ganba.audio.decode import decode
-from ganba.audio.pcm import SAMPLE_RATE, to_int16
+from ganba.audio.decode import decode_int16
+from ganba.audio.pcm import SAMPLE_RATE
 from ganba.corpus.listing import Listing, check_listing
 from ganba.corpus.manifest import AUDIO_FOLDER, ENROLMENT, FORMAT_VERSION, HEADER_FILE, MANIFEST, TRIALS
 from ganba.corpus.store import write_store
@@ -35,9 +36,13 @@ def ingest(listing: Listing, folder: Path) -> None:
     """Write the corpus that `Corpus(folder)` opens. Every missing or unusable file is named in one InputError."""
     check_listing(listing)
     digest = hashlib.sha256()
-    write_store(folder / AUDIO_FOLDER, _checked_clips([clip.path for clip in listing.utterances], digest.update))
-    # The header is written last: without it, a corpus does not open.
-    (folder / HEADER_FILE).unlink(missing_ok=True)
+
+    def clips() -> Iterator[Clip]:
+        yield from _checked_clips([utterance.path for utterance in listing.utterances], digest.update)
+        # An earlier corpus is about to be replaced. The header returns last, so a mix of the two never opens.
+        (folder / HEADER_FILE).unlink(missing_ok=True)
+
+    write_store(folder / AUDIO_FOLDER, clips())
     _write_tables(listing, folder)
     for table in (MANIFEST, ENROLMENT, TRIALS):
         digest.update((folder / table.file).read_bytes())
@@ -59,7 +64,7 @@ def _checked_clips(paths: Sequence[Path], add_to_hash: Callable[[bytes], None]) 
     """The clips in order. After a problem the rest are only checked, so that one run names everything to mend."""
     present, problems = [], []
     for path in paths:
-        if path.exists():
+        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
             present.append(path)
         else:
             problems.append(f"{path} is missing.")
@@ -99,7 +104,7 @@ def _load_many(here: Path, paths: Sequence[Path]) -> list[tuple[Clip, bytes] | s
 def _load(path: Path) -> tuple[Clip, bytes] | str:
     """A clip and its hash, or what is wrong with the file."""
     try:
-        clip = to_int16(decode(path))
+        clip = decode_int16(path)
     except InputError as error:
         return str(error)
     if len(clip) < MIN_SECONDS * SAMPLE_RATE:
