@@ -7,10 +7,11 @@ from typing import get_args
 
 from joblib import Parallel, cpu_count, delayed
 
+from ganba.corpus.listing import SPLITS
 from ganba.corpus.speakers import Speaker
 from ganba.errors import InputError
 from ganba.progress import track
-from ganba.simulate.plan import FEWEST_IN_SPLIT, SPLITS, Scenario, plan_corpus
+from ganba.simulate.plan import FEWEST_IN_SPLIT, Scenario, plan_corpus
 from ganba.simulate.protocols import audio_folder, write_protocols, write_provenance
 from ganba.simulate.render import render_member
 from ganba.simulate.sources import Recording, check_recordings, read_recordings

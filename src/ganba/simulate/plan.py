@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from ganba.corpus.listing import NONE, SPLITS
 from ganba.corpus.speakers import Speaker
 from ganba.errors import InputError
 from ganba.simulate.methods import METHODS, Conversion
@@ -16,10 +17,7 @@ from ganba.simulate.sources import Source
 Scenario = Literal["LA", "PA"]
 Item = TypeVar("Item")
 
-SPLITS = ("train", "dev", "eval")
 FEWEST_IN_SPLIT = 2  # A non-target trial and a conversion both need a second speaker.
-ROOMS_PER_ENVIRONMENT = 12
-NONE = "-"  # The protocols' mark for no method, or no environment.
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,6 @@ class Utterance:
     method: str = NONE
     donor: Source | None = None
     environment: str = NONE
-    room: int | None = None
     name: str = ""
 
 
@@ -40,7 +37,7 @@ class Member:
     name: str
     speaker: Speaker
     split: str
-    utterances: tuple[Utterance, ...] = ()
+    utterances: tuple[Utterance, ...] = ()  # Each bona fide one is followed by its spoofs.
 
 
 def plan_corpus(
@@ -76,8 +73,7 @@ def plan_corpus(
             utterances = []
             for utterance in genuine:
                 if scenario == "PA":
-                    room = int(rng.integers(ROOMS_PER_ENVIRONMENT))
-                    utterance = replace(utterance, environment=next(environments), room=room)
+                    utterance = replace(utterance, environment=next(environments))
                 utterances.append(utterance)
                 for _ in range(spoofs_per_clip if utterance.role == "bonafide" else 0):
                     method = next(methods)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ganba.simulate.plan import SPLITS, Member, Scenario, peers
+from ganba.corpus.listing import SPLITS
+from ganba.simulate.plan import Member, Scenario, peers
 from ganba.simulate.sources import Source
 
 GENDER_LISTS = {"f": "female", "m": "male", "": "unknown"}
@@ -51,7 +52,6 @@ def write_provenance(members: Sequence[Member], pauses: Sequence[Source], folder
             "speaker": member.name,
             "method": utterance.method,
             "environment": utterance.environment,
-            "room": utterance.room,
             "source": describe(utterance.source),
             "donor": describe(utterance.donor) if utterance.donor else None,
         }

@@ -1,7 +1,6 @@
 """Make the audio that the plan asks for. Every draw is seeded by what it is for, never by the order of the work."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -12,12 +11,11 @@ from ganba.simulate.analysis import Analysis
 from ganba.simulate.conversion import learn_voice
 from ganba.simulate.frames import Samples, hann
 from ganba.simulate.methods import METHODS, Conversion
-from ganba.simulate.plan import ROOMS_PER_ENVIRONMENT, Member, Scenario, Utterance
+from ganba.simulate.plan import Member, Scenario, Utterance
 from ganba.simulate.replay import replay
-from ganba.simulate.rooms import ENVIRONMENTS, Room, draw_room, reverberate
+from ganba.simulate.rooms import draw_room, reverberate
 
 VOICE_CLIPS = 8
-DEVICES_PER_QUALITY = 20
 LEVEL_DBFS = (-34, -26)
 NOISE_BELOW_SPEECH_DB = (48, 58)
 HIGHEST_PEAK = 0.95
@@ -38,6 +36,7 @@ def finish(waveform: Samples, rng: np.random.Generator) -> Samples:
     speech[-FADE_SAMPLES:] *= fade[FADE_SAMPLES:]
     noise = rng.standard_normal(len(speech), np.float32) * 10 ** (-rng.uniform(*NOISE_BELOW_SPEECH_DB) / 20)
     speech = speech / max(speech.std(), 1e-9) + noise
+    speech -= speech.mean()  # The fades bring a little offset back, and more where there is bass.
     return speech * min(10 ** (rng.uniform(*LEVEL_DBFS) / 20), HIGHEST_PEAK / float(np.abs(speech).max()))
 
 
@@ -58,19 +57,12 @@ def _logical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samp
 
 
 def _physical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samples]]:
-    for utterance in member.utterances:
-        waveform, room = utterance.source.load(), _room(seed, member.split, utterance.environment, utterance.room)
-        if utterance.role == "spoof":
-            number = _generator(seed, "spoof", utterance.name).integers(DEVICES_PER_QUALITY)
-            device = _generator(seed, "device", member.split, utterance.method[1], number)
-            yield utterance, replay(waveform, room, utterance.method, device)
-        else:
-            yield utterance, reverberate(waveform, room.to_system)
-
-
-@lru_cache(maxsize=len(ENVIRONMENTS) * ROOMS_PER_ENVIRONMENT)
-def _room(seed: int, split: str, environment: str, number: int) -> Room:
-    return draw_room(environment, _generator(seed, "room", split, environment, number))
+    for source, (genuine, *spoofs) in groupby(member.utterances, key=lambda utterance: utterance.source):
+        # A clip and its replays share a room that no other clip has, so that the room says nothing of the label.
+        waveform, room = source.load(), draw_room(genuine.environment, _generator(seed, "room", genuine.name))
+        yield genuine, reverberate(waveform, room.to_system)
+        for spoof in spoofs:
+            yield spoof, replay(waveform, room, spoof.method, _generator(seed, "spoof", spoof.name))
 
 
 def _generator(seed: int, *purpose: object) -> np.random.Generator:

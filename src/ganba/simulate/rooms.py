@@ -23,6 +23,7 @@ SOUND_M_PER_S = 343.0
 DIRECTIVITY = 3.0  # A cardioid source that faces the microphone excites the room with a third of the power.
 EARLY_SAMPLES = 400  # Image sources of IMAGE_ORDER are complete for this long in the smallest room.
 IMAGE_ORDER = 11
+RUN_IN_SAMPLES = 1600
 LEAD_SAMPLES = 16  # Every response has its direct sound here.
 
 
@@ -59,7 +60,9 @@ def draw_room(environment: str, rng: np.random.Generator) -> Room:
 
 def reverberate(waveform: Samples, response: Samples) -> Samples:
     """What the microphone hears, with neither a delay nor a tail that would tell how many rooms it has been through."""
-    return scipy.signal.fftconvolve(waveform, response)[LEAD_SAMPLES : LEAD_SAMPLES + len(waveform)]
+    # A clip is cut from longer speech, so the room is already sounding when it starts.
+    heard = scipy.signal.fftconvolve(np.pad(waveform, (RUN_IN_SAMPLES, 0), "reflect"), response)
+    return heard[RUN_IN_SAMPLES + LEAD_SAMPLES :][: len(waveform)]
 
 
 def _place(
