@@ -49,7 +49,7 @@ def main() -> None:
     print(f"plain loop  {len(paths) / plain:7.0f} files/s")
     print(f"ingest      {len(paths) / ours:7.0f} files/s, {plain / ours:.2f} times as fast")
     print(f"opening     {opening:7.2f} s")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:7.0f} MB in the main process")
+    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:7.0f} MB")
 
 
 if __name__ == "__main__":

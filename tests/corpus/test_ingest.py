@@ -96,15 +96,12 @@ def test_the_fingerprint_follows_labels_trials_and_audio(listing, tmp_path):
     assert len(seen) == 4
 
 
-def test_workers_keep_the_order_and_find_relative_paths(tmp_path, monkeypatch):
-    for run in ("first", "second"):  # The second run reuses the workers from another working folder.
-        (tmp_path / run).mkdir()
-        monkeypatch.chdir(tmp_path / run)
-        paths = [(tmp_path / f"{run}{index}.wav").relative_to(tmp_path) for index in range(1100)]
-        for index, path in enumerate(paths):
-            soundfile.write(path, np.full(3200, index, np.int16), 16000)
-        ingest(Listing(tuple(Utterance(path.stem, path, "s", "train") for path in paths)), tmp_path / "out")
-        assert [clip[0] for clip in Corpus(tmp_path / "out").audio] == list(range(1100))
+def test_threads_keep_the_order(tmp_path):
+    paths = [tmp_path / f"{index}.wav" for index in range(203)]
+    for index, path in enumerate(paths):
+        soundfile.write(path, np.full(3200 if index % 29 else 320_000, index, np.int16), 16000)
+    ingest(Listing(tuple(Utterance(path.stem, path, "s", "train") for path in paths)), tmp_path / "out")
+    assert [clip[0] for clip in Corpus(tmp_path / "out").audio] == list(range(203))
 
 
 def test_every_bad_file_is_in_one_message_and_the_earlier_corpus_survives(listing, tmp_path, caplog):

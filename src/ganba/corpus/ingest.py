@@ -4,11 +4,13 @@ import hashlib
 import json
 import logging
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from numpy.typing import NDArray
 
 from ganba.audio.decode import decode_int16
@@ -21,13 +23,10 @@ from ganba.progress import track
 
 MIN_SECONDS = 0.2
 
-_FILES_PER_TASK = 16
-# Workers stop after this many tasks each until the writer has caught up, so a slow disk cannot fill the memory.
-_TASKS_PER_ROUND = 32
-# Fewer files than this are decoded before a worker has started.
-_FILES_PER_WORKER = 256
-# One writer cannot keep up with more.
-_MAX_WORKERS = 16
+_FILES_PER_TASK = 8
+# FFmpeg releases the GIL, so threads serve, without the cost of sending audio between processes. The Python round it
+# does not, so many more would only queue.
+_MAX_THREADS = 6
 
 Clip = NDArray[np.int16]
 
@@ -87,18 +86,20 @@ def _checked_clips(paths: Sequence[Path], add_to_hash: Callable[[bytes], None]) 
 
 
 def _load_all(paths: Sequence[Path]) -> Iterator[tuple[Clip, bytes] | str]:
-    workers = max(1, min(cpu_count(), _MAX_WORKERS, len(paths) // _FILES_PER_WORKER))
-    tasks = [paths[start : start + _FILES_PER_TASK] for start in range(0, len(paths), _FILES_PER_TASK)]
-    step = workers * _TASKS_PER_ROUND
-    here = Path.cwd()  # Workers are reused, and keep the working folder that they started in.
-    with Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="3 * n_jobs") as parallel:
-        for start in range(0, len(tasks), step):
-            for results in parallel(delayed(_load_many)(here, task) for task in tasks[start : start + step]):
-                yield from results
+    """The results in order. Decoding stays only a few tasks ahead of the writer, so a slow disk cannot fill memory."""
+    threads = min(cpu_count(), _MAX_THREADS)
+    pending: deque[Future[list[tuple[Clip, bytes] | str]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for start in range(0, len(paths), _FILES_PER_TASK):
+            pending.append(pool.submit(_load_many, paths[start : start + _FILES_PER_TASK]))
+            if len(pending) > 2 * threads:
+                yield from pending.popleft().result()
+        for task in pending:
+            yield from task.result()
 
 
-def _load_many(here: Path, paths: Sequence[Path]) -> list[tuple[Clip, bytes] | str]:
-    return [_load(here / path) for path in paths]
+def _load_many(paths: Sequence[Path]) -> list[tuple[Clip, bytes] | str]:
+    return [_load(path) for path in paths]
 
 
 def _load(path: Path) -> tuple[Clip, bytes] | str:
