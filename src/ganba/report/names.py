@@ -1,0 +1,72 @@
+"""What readers see in place of the identifiers in `results.csv`."""
+
+from ganba.evaluation.results import NONE, SEARCHED, Labels
+
+_SYSTEMS = {"lcnn": "LCNN", "resnet34": "ResNet34", "senet50": "SENet50", "plda": "PLDA", "bvector": "b-vector"}
+_ATTACKS = {NONE: "No attack", "fgsm": "FGSM", "pgd": "PGD", "ganba": "GANBA"}
+_DEFENCES = {
+    NONE: "Undefended",
+    "adv-fgsm": "Trained on FGSM",
+    "adv-pgd": "Trained on PGD",
+    "adv-ganba": "Trained on GANBA",
+    "ganba": "PAD from GANBA",
+    "ganba-black-box": "PAD from black-box GANBA",
+    "ganba-robust": "Robust GANBA",
+}
+HEADINGS = {
+    "eer_pad": "PAD EER",
+    "eer_asv": "ASV EER",
+    "eer_asv_spoof": "ASV EER with spoofs",
+    "eer_joint": "Joint EER",
+    "min_tdcf_2019": "min t-DCF",
+    "min_tdcf_2021": "min t-DCF (2021)",
+    "min_tdcf_2019_organisers": "min t-DCF, organisers' ASV",
+    "min_tdcf_2021_organisers": "min t-DCF (2021), organisers' ASV",
+    "miss_pad": "PAD rejects bona fide",
+    "false_accept_pad": "PAD accepts spoofs",
+    "miss_tandem": "System rejects targets",
+    "false_accept_impostor": "System accepts impostors",
+    "false_accept_tandem": "System accepts spoofs",
+    "asv_accepts_spoofs": "ASV accepts spoofs",
+    "asv_accepts_originals": "ASV accepts their originals",
+    "perturbation_rms": "Perturbation RMS",
+    "speaker_cosine": "Speaker cosine",
+    "eer_pad_dev": "PAD EER on dev",
+    "eer_pad_seen": "Seen",
+    "eer_pad_unseen": "Unseen",
+    "eer_pad_female": "Female",
+    "eer_pad_male": "Male",
+    "queries": "Queries",
+    "agreement": "Agreement",
+    "agreement_on_accepts": "On accepts",
+    "agreement_on_rejects": "On rejects",
+}
+
+
+def system(name: str) -> str:
+    return _SYSTEMS.get(name, name)
+
+
+def attack(name: str) -> str:
+    return _ATTACKS.get(name, name)
+
+
+def defence(name: str) -> str:
+    return _DEFENCES.get(name, name)
+
+
+def attack_of(labels: Labels) -> str:
+    parts = [attack(labels.attack)]
+    parts += [] if labels.epsilon is None else [f"ε = {labels.epsilon:.3g}"]
+    parts += [SEARCHED] if labels.setting == SEARCHED else []
+    return ", ".join(parts)
+
+
+def defence_of(labels: Labels) -> str:
+    """Only adversarial training comes in two versions. The white-box GANBA defences always use the search's α and β."""
+    is_second = labels.defence_setting == SEARCHED and labels.defence.startswith("adv-")
+    return defence(labels.defence) + (", searched ε" if is_second else "")
+
+
+def detector_of(labels: Labels) -> str:
+    return system(labels.pad) + ("" if labels.defence == NONE else f": {defence_of(labels)}")

@@ -1,0 +1,83 @@
+"""What was run, and what the attacks did before and after hardening."""
+
+from collections.abc import Iterator
+
+from ganba.evaluation.results import NONE
+from ganba.report import names
+from ganba.report.blocks import Blocks, Caution, Paragraph, Table
+from ganba.report.cells import ATTACK, DEFENCE, cell, outcome_table
+from ganba.report.evidence import UNATTACKED, WHITE_BOX, Evidence
+
+FULL_PGD_STEPS = 100
+_SCENARIOS = {"LA": "logical access (vocoded and converted speech)", "PA": "physical access (replay)"}
+_SOURCES = {
+    "synthetic": "synthesised talkers, with simulated spoofs",
+    "librispeech": "LibriSpeech dev-clean, with simulated spoofs",
+    "speakers": "the recordings in {path}, with simulated spoofs",
+    "asvspoof2019": "ASVspoof 2019, from {path}",
+}
+
+
+def summary(evidence: Evidence) -> Blocks:
+    params = evidence.params
+    yield Paragraph(
+        f"The corpus is {_SOURCES[params.corpus.source].format(path=params.corpus.path)}. The scenario is "
+        f"{_SCENARIOS[params.scenario]}, and the profile is {params.profile}. The system under attack pairs a spoofing "
+        f"detector (PAD: {names.system(params.pads[0])}) with a speaker verifier (ASV: x-vectors and "
+        f"{names.system(params.back_ends[0])}), and accepts speech only when both do."
+    )
+    for defence in dict.fromkeys([NONE, *params.defences, evidence.shipped["defence"]]):
+        yield from _effect(evidence, defence)
+    yield from cautions(evidence)
+    yield main_table(evidence)
+
+
+def cautions(evidence: Evidence) -> Iterator[Caution]:
+    params = evidence.params
+    if params.corpus.source == "synthetic":
+        yield Caution("This run shows the workflow on synthesised talkers. Its models are not for real voices.")
+    elif params.profile == "demo":
+        yield Caution("The demo profile only shows the workflow. Its models are not for real voices.")
+    cuts = []
+    if params.evaluation.spoofs is not None:
+        cuts.append(f"each attack perturbs at most {params.evaluation.spoofs:,} of the eval spoofs")
+    if params.pgd.steps < FULL_PGD_STEPS:
+        cuts.append(f"PGD runs {params.pgd.steps} of the full setting's {FULL_PGD_STEPS} steps")
+    if cuts and params.attacks:
+        yield Caution(f"Quick attack setting: {', and '.join(cuts)}. The full attack may do more harm.")
+    if masked := dict.fromkeys(names.defence(notes.defence) for notes in evidence.audits if notes.masked):
+        yield Caution(f"The audit's figures cannot be trusted for: {'; '.join(masked)}.")
+
+
+def main_table(evidence: Evidence) -> Table:
+    seeds = len(evidence.params.seeds)
+    return outcome_table(
+        "White-box attacks before and after hardening (rates in %)",
+        evidence.headline,
+        [DEFENCE, ATTACK],
+        ["eer_pad", "eer_joint", "min_tdcf_2019", "false_accept_tandem"],
+        "Lower is better for the defender. An equal error rate (EER) of 50 % is chance, and above that the attack has "
+        "made spoofs look more genuine than real speech. The last column is at the thresholds set on the dev split. "
+        "Throughout, figures are from the eval split and min t-DCF is the 2019 form, unless marked."
+        + (f" A ± gives the standard deviation over {seeds} seeds." if seeds > 1 else ""),
+    )
+
+
+def _effect(evidence: Evidence, defence: str) -> Blocks:
+    plain = evidence.main(UNATTACKED, defence=defence)
+    if not plain:
+        return
+    exported = ", the exported system" if defence == evidence.shipped["defence"] else ""
+    opening = "Before hardening" if defence == NONE else f"After hardening ({names.defence(defence)}{exported})"
+    text = (
+        f"{opening}, the PAD's EER is {cell(plain, 'eer_pad')} % and the system accepts "
+        f"{cell(plain, 'false_accept_tandem')} % of spoofs."
+    )
+    attacked = [found for attack in evidence.params.attacks if (found := evidence.main(WHITE_BOX, attack, defence))]
+    if attacked:
+        worst = max(attacked, key=lambda outcome: (outcome.mean("false_accept_tandem"), outcome.mean("eer_pad")))
+        text += (
+            f" Under the attack below that gets the most through ({names.attack_of(worst.labels)}), those figures are "
+            f"{cell(worst, 'eer_pad')} % and {cell(worst, 'false_accept_tandem')} %."
+        )
+    yield Paragraph(text)
