@@ -68,5 +68,6 @@ def em_pass(mixture: Mixture, chunks: Iterable[Tensor], variance_floor: float) -
 def _inner_products(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right.T`, through oneDNN where there is one: unlike MKL, it uses AVX-512 on AMD processors too."""
     if left.device.type == "cpu" and torch.backends.mkldnn.is_available():
-        return torch.nn.functional.linear(left.to_mkldnn(), right).to_dense()
+        # The operator that torch.compile emits. Going through `to_mkldnn` costs two copies, an eighth of a pass.
+        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
     return left @ right.T
