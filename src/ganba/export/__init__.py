@@ -1,0 +1,1 @@
+"""Networks to an ONNX bundle."""

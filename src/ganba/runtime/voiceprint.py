@@ -1,0 +1,61 @@
+"""An enrolled speaker, as a small JSON document."""
+
+import json
+import math
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ganba.errors import InputError
+
+FORMAT_VERSION = 1
+_LARGEST_BYTES = 1 << 20
+_REMEDY = "Give what `ganba enrol` wrote"
+
+
+@dataclass(frozen=True)
+class Voiceprint:
+    """The mean `embedding` of `clips` recordings. It has meaning only for the ASV model `asv_id`."""
+
+    asv_id: str
+    clips: int
+    embedding: tuple[float, ...]
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str, name: str = "The voiceprint") -> "Voiceprint":
+        try:
+            fields = json.loads(text)
+            if fields["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{name} has format {fields['format_version']}, newer than this ganba reads.")
+            voiceprint = cls(str(fields["asv_id"]), int(fields["clips"]), tuple(map(float, fields["embedding"])))
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            raise InputError(f"{name} is damaged or is not a voiceprint. {_REMEDY}.") from error
+        # Embeddings have unit mean square, and a mean of them has no more.
+        if not 0 < math.hypot(*voiceprint.embedding) <= 1.001 * math.sqrt(len(voiceprint.embedding)):
+            raise InputError(f"{name} is damaged: its embedding is zero, too large or NaN. {_REMEDY}.")
+        return voiceprint
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Only the owner can read a new file, because a voiceprint is biometric data."""
+        mode = "w" if overwrite else "x"
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            with open(path, mode, encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(self.to_json() + "\n")
+        except FileExistsError as error:
+            raise InputError(f"{error.filename} already exists. Choose another name, or pass --overwrite.") from error
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}. Choose another file.") from error
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Voiceprint":
+        try:
+            with Path(path).open(encoding="utf-8-sig") as file:
+                return cls.from_json(file.read(_LARGEST_BYTES), str(path))
+        except OSError as error:
+            raise InputError(f"Cannot read the voiceprint {path}: {error.strerror}. {_REMEDY}.") from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path} is not a voiceprint: it is not UTF-8 text. {_REMEDY}.") from error
