@@ -41,12 +41,19 @@ def convert_by_filter(donor: Analysis, target: Voice, rng: np.random.Generator) 
 
 
 def _nearest_cepstra(donor: Analysis, target: Voice) -> Samples:
-    queries, keys = _speaker_neutral(donor.mel_cepstra), _speaker_neutral(target.mel_cepstra)
+    keys = _coarse(target.mel_cepstra)
+    queries = _with_statistics_of(keys, _coarse(donor.mel_cepstra))
     distances = np.sum(keys**2, axis=1) - 2 * queries @ keys.T
     nearest = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-    return scipy.ndimage.uniform_filter1d(target.mel_cepstra[nearest].mean(axis=1), 3, axis=0)
+    averaged = scipy.ndimage.uniform_filter1d(target.mel_cepstra[nearest].mean(axis=1), 3, axis=0)
+    # Averaging muffles the voice. Restoring its variance wins back much of the likeness.
+    return _with_statistics_of(target.mel_cepstra, averaged)
 
 
-def _speaker_neutral(mel_cepstra: Samples) -> Samples:
-    coarse = scipy.ndimage.uniform_filter1d(mel_cepstra[:, :MATCHED_CEPSTRA], 5, axis=0)
-    return coarse - coarse.mean(axis=0)
+def _coarse(mel_cepstra: Samples) -> Samples:
+    return scipy.ndimage.uniform_filter1d(mel_cepstra[:, :MATCHED_CEPSTRA], 5, axis=0)
+
+
+def _with_statistics_of(reference: Samples, cepstra: Samples) -> Samples:
+    standard = (cepstra - cepstra.mean(axis=0)) / (cepstra.std(axis=0) + 1e-6)
+    return standard * reference.std(axis=0) + reference.mean(axis=0)
