@@ -1,0 +1,1 @@
+"""Speaker verification: the x-vector network and its back ends."""

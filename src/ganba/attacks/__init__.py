@@ -1,0 +1,1 @@
+"""Ways to perturb a spoof so that it passes."""

@@ -1,0 +1,41 @@
+"""Where networks run, and in which precision."""
+
+import ctypes
+import os
+import platform
+from contextlib import AbstractContextManager
+
+import torch
+
+
+def pick_device() -> torch.device:
+    """This process's GPU if there is one, else the CPU."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+    torch.cuda.set_device(device)
+    # Outside `mixed_precision`, scores are true float32, which cuDNN would otherwise round to TF32.
+    torch.backends.cudnn.allow_tf32 = False
+    return device
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)
+
+
+def reuse_freed_memory() -> None:
+    """Make glibc keep large freed blocks. Otherwise each step on a CPU faults its activations in afresh.
+
+    It changes the whole process, so programs call it and libraries do not.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for option in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(option, 1 << 30)

@@ -1,0 +1,1 @@
+"""Models to scores, and scores to results."""

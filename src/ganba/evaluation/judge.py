@@ -1,0 +1,121 @@
+"""The figures of one row of the results table."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ganba.corpus.corpus import Corpus
+from ganba.evaluation.results import Labels, Result
+from ganba.evaluation.tandem import Changed, Scored, Tandem
+from ganba.metrics.bootstrap import eer_interval
+from ganba.metrics.curves import accept_rate, eer, error_curve
+from ganba.metrics.tandem import min_tdcf
+from ganba.metrics.writing import write_asv_scores, write_cm_scores
+
+DET_POINTS = 200
+Figures = Iterator[tuple[str, float]]
+
+
+def judge(
+    labels: Labels,
+    tandem: Tandem,
+    changed: Changed | None = None,
+    split: str = "eval",
+    organisers_asv: Sequence[np.ndarray] | None = None,
+) -> Result:
+    """`organisers_asv` is their target, non-target and spoof scores, for a t-DCF that compares with published ones."""
+    scored, corpus = tandem.score(split, changed), tandem.corpus
+    figures = dict([*_equal_errors(scored, tandem), *_deployed_rates(scored, tandem), *_by_gender(scored, corpus)])
+    figures |= {"spoofs": float(len(scored.spoof))}
+    if changed:
+        figures |= _change(scored, tandem, changed, split)
+    else:
+        figures |= _by_split(tandem)
+    if organisers_asv:
+        cost = min_tdcf(scored.bonafide, scored.spoof, *organisers_asv)
+        figures |= {"min_tdcf_2019_organisers": cost.form_2019, "min_tdcf_2021_organisers": cost.form_2021}
+
+    methods = corpus.attacks[scored.rows[~scored.is_bonafide]]
+    by_method = {str(name): eer(scored.bonafide, scored.spoof[methods == name]) for name in np.unique(methods)}
+    seen = np.isin(methods, corpus.attacks[corpus.splits == "train"])
+    for name, chosen in (("eer_pad_seen", seen), ("eer_pad_unseen", ~seen)):
+        if chosen.any():
+            figures[name] = eer(scored.bonafide, scored.spoof[chosen])
+    return Result(labels, {name: float(value) for name, value in figures.items()}, by_method, _det(scored))
+
+
+def write_scores(folder: Path, labels: Labels, tandem: Tandem, changed: Changed | None = None) -> None:
+    """The eval scores in the organisers' layouts."""
+    scored, corpus = tandem.score("eval", changed), tandem.corpus
+    names, attacks = corpus.names[scored.rows], corpus.attacks[scored.rows]
+    write_cm_scores(folder / f"{labels.name}.cm.txt", names, attacks, scored.is_bonafide, scored.pad)
+    write_asv_scores(folder / f"{labels.name}.asv.txt", corpus.attacks[scored.trial_rows], scored.keys, scored.asv)
+
+
+def _equal_errors(scored: Scored, tandem: Tandem) -> Figures:
+    speakers, genuine, target = tandem.corpus.speakers[scored.rows], scored.is_bonafide, scored.keys == "target"
+    joint, nontarget = scored.tandem(tandem.equal_error_thresholds), scored.keys == "nontarget"
+    for name, scores, groups, positive, negative in (
+        ("eer_pad", scored.pad, speakers, genuine, ~genuine),
+        ("eer_asv", scored.asv, scored.claimed, target, nontarget),
+        ("eer_joint", joint, scored.claimed, target, ~target),
+    ):
+        yield name, eer(scores[positive], scores[negative])
+        interval = eer_interval(scores[positive], scores[negative], groups[positive], groups[negative])
+        yield from zip((f"{name}_low", f"{name}_high"), interval, strict=True)
+    yield "eer_asv_spoof", eer(scored.asv[target], scored.asv[~target])
+    cost = min_tdcf(scored.bonafide, scored.spoof, *map(scored.asv_of, ("target", "nontarget", "spoof")))
+    yield "min_tdcf_2019", cost.form_2019
+    yield "min_tdcf_2021", cost.form_2021
+
+
+def _deployed_rates(scored: Scored, tandem: Tandem) -> Figures:
+    deployed = tandem.deployed_thresholds
+    yield "miss_pad", 100 - 100 * accept_rate(scored.bonafide, deployed.pad)
+    yield "false_accept_pad", 100 * accept_rate(scored.spoof, deployed.pad)
+    yield "miss_tandem", 100 - scored.accepted("target", deployed)
+    yield "false_accept_impostor", scored.accepted("nontarget", deployed)
+    yield "false_accept_tandem", scored.accepted("spoof", deployed)
+    yield "asv_accepts_spoofs", 100 * accept_rate(scored.asv_of("spoof"), deployed.asv)
+
+
+def _change(scored: Scored, tandem: Tandem, changed: Changed, split: str) -> dict[str, float]:
+    before = tandem.score(split, tandem.unchanged(changed.rows))
+    figures = {
+        "asv_accepts_originals": 100 * accept_rate(before.asv_of("spoof"), tandem.deployed_thresholds.asv),
+        "speaker_cosine": float(tandem.speaker_cosines(changed).mean()),
+    }
+    return figures if changed.sizes is None else figures | {"perturbation_rms": float(changed.sizes.mean())}
+
+
+def _by_gender(scored: Scored, corpus: Corpus) -> Figures:
+    for name, code in (("female", "f"), ("male", "m")):
+        chosen = corpus.genders[scored.rows] == code
+        if (chosen & scored.is_bonafide).any() and (chosen & ~scored.is_bonafide).any():
+            yield (
+                f"eer_pad_{name}",
+                eer(scored.pad[chosen & scored.is_bonafide], scored.pad[chosen & ~scored.is_bonafide]),
+            )
+
+
+def _by_split(tandem: Tandem) -> dict[str, float]:
+    """EER and accuracy at a score of 0 on each split that was scored, beside that of always guessing one class."""
+    figures = {}
+    for split in ("train", "dev", "eval"):
+        rows = tandem.corpus.rows(split)
+        scores, genuine = tandem.pad_scores[rows], tandem.corpus.is_bonafide[rows]
+        if not np.isnan(scores).any():
+            figures[f"eer_pad_{split}"] = eer(scores[genuine], scores[~genuine])
+            figures[f"accuracy_{split}"] = 100 * np.mean((scores >= 0) == genuine)
+            figures[f"majority_{split}"] = 100 * max(genuine.mean(), 1 - genuine.mean())
+    return figures
+
+
+def _det(scored: Scored) -> list[tuple[float, float, float]]:
+    curve = error_curve(scored.bonafide, scored.spoof)
+    # Even steps along the curve as it is drawn, which stretches both ends.
+    travelled = np.log(curve.miss + 1e-4) - np.log(curve.false_accept + 1e-4)
+    points = np.searchsorted(travelled, np.linspace(travelled[0], travelled[-1], DET_POINTS))
+    points = np.union1d(points.clip(max=len(travelled) - 1), [curve.equal_error_index])
+    return [(float(curve.thresholds[i]), float(curve.miss[i]), float(curve.false_accept[i])) for i in points]

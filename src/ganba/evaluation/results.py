@@ -1,0 +1,59 @@
+"""One evaluated system: what it was, and how it did."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+NONE = "none"
+PAPER, SEARCHED = "paper", "searched"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`setting` and `defence_setting` tell the values in `params.yaml` (the paper's) from the search's winners."""
+
+    pad: str
+    asv: str
+    threat: str = NONE
+    attack: str = NONE
+    epsilon: float | None = None
+    defence: str = NONE
+    student: str = NONE
+    setting: str = PAPER
+    defence_setting: str = PAPER
+
+    @property
+    def name(self) -> str:
+        """Short and unique: a run's name, and a file's."""
+        parts = [] if self.attack == NONE else [self.attack]
+        parts += [] if self.epsilon is None else [f"eps{self.epsilon:g}"]
+        parts += [] if self.setting == PAPER else [self.setting]
+        parts += [] if self.student == NONE else ["from", self.student]
+        parts += ["vs"] if parts else []
+        parts += [self.pad, self.asv]
+        parts += [] if self.defence == NONE else ["hardened", self.defence]
+        parts += [] if self.defence_setting == PAPER else [self.defence_setting]
+        return "_".join(parts)
+
+    def tags(self) -> dict[str, str]:
+        return {name: str(value) for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Result:
+    """Rates are in percent. `det` is a thinned curve of (threshold, miss, false accept), the last two as fractions."""
+
+    labels: Labels
+    figures: dict[str, float]
+    eer_by_method: dict[str, float]
+    det: list[tuple[float, float, float]]
+
+
+def write_results(folder: Path, results: Iterable[Result]) -> None:
+    (folder / "results.json").write_text(json.dumps([asdict(result) for result in results]), encoding="utf-8")
+
+
+def read_results(folder: Path) -> list[Result]:
+    records = json.loads((folder / "results.json").read_bytes())
+    return [Result(**record | {"labels": Labels(**record["labels"])}) for record in records]

@@ -1,0 +1,72 @@
+"""The x-vector network's input, after Kaldi's VoxCeleb recipe, computed differentiably from the spectrogram."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torchaudio.compliance.kaldi import get_mel_banks
+from torchaudio.functional import create_dct
+
+from ganba import SAMPLE_RATE
+from ganba.features.spectrogram import BINS, FFT_SAMPLES
+
+MEL_BANDS = 30
+CEPSTRA = 24
+PRE_EMPHASIS = 0.97
+LIFTER = 22
+MEAN_WINDOW_FRAMES = 300
+
+
+class AsvMfcc(nn.Module):
+    """[batch, frames, 256] log power to [batch, frames, 24] cepstra, on Kaldi's 16-bit scale."""
+
+    mel: Tensor
+    dct: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        banks, _ = get_mel_banks(MEL_BANDS, FFT_SAMPLES, SAMPLE_RATE, 20.0, 7600.0, 100.0, -500.0, 1.0)
+        # Pre-emphasis is a filter, so its power response folds into the mel weights.
+        cosine = torch.cos(2 * math.pi * torch.arange(BINS) / FFT_SAMPLES)
+        emphasis = 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * cosine
+        lifter = 1 + LIFTER / 2 * torch.sin(math.pi * torch.arange(CEPSTRA) / LIFTER)
+        self.register_buffer("mel", (banks * emphasis * 32768.0**2).T.contiguous(), persistent=False)
+        self.register_buffer("dct", create_dct(CEPSTRA, MEL_BANDS, "ortho") * lifter, persistent=False)
+
+    def forward(self, spectrogram: Tensor) -> Tensor:
+        # Sums of powers need more than bfloat16's three digits. The cap keeps an unbounded attack finite.
+        with torch.autocast(spectrogram.device.type, enabled=False):
+            power = spectrogram.clamp(-40.0, 40.0).exp()
+            return (power @ self.mel).log() @ self.dct
+
+
+def frame_mask(features: Tensor, frames: Tensor) -> Tensor:
+    """[batch, frames]: 1 inside each clip and 0 in its padding."""
+    return (torch.arange(features.shape[1], device=features.device) < frames[:, None]).to(features.dtype)
+
+
+def take_frames(features: Tensor, positions: Tensor) -> Tensor:
+    """Pick [batch, positions] frames from [batch, frames, coefficients]."""
+    return features.gather(1, positions[..., None].expand(-1, -1, features.shape[2]))
+
+
+def remove_sliding_mean(cepstra: Tensor, frames: Tensor) -> Tensor:
+    """Subtract the mean of the 300 frames around each frame. At a clip's ends the window shifts to stay whole."""
+    # Centring first keeps the running sum small enough for float32.
+    mask = frame_mask(cepstra, frames)[..., None]
+    centred = cepstra - (cepstra * mask).sum(1, keepdim=True) / frames[:, None, None]
+    sums = functional.pad(centred.cumsum(1), (0, 0, 1, 0))
+    width = frames.clamp(max=MEAN_WINDOW_FRAMES)[:, None]
+    first = (torch.arange(cepstra.shape[1], device=cepstra.device) - MEAN_WINDOW_FRAMES // 2).clamp(min=0)
+    first = torch.minimum(first[None], frames[:, None] - width)
+    return centred - (take_frames(sums, first + width) - take_frames(sums, first)) / width[..., None]
+
+
+def voice_activity(cepstra: Tensor, frames: Tensor) -> Tensor:
+    """[batch, frames]: 1 within two frames of one whose mean log mel energy passes Kaldi's threshold."""
+    mask = frame_mask(cepstra, frames)
+    energy = cepstra[..., 0] / math.sqrt(MEL_BANDS)
+    threshold = 5.5 + 0.5 * (energy * mask).sum(1, keepdim=True) / frames[:, None]
+    loud = (energy > threshold).to(mask.dtype) * mask
+    return functional.max_pool1d(loud[:, None], 5, stride=1, padding=2)[:, 0] * mask

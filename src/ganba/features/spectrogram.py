@@ -1,0 +1,41 @@
+"""The log-power spectrogram that serves training, attacks and the ONNX graphs."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+WINDOW_SAMPLES = 400
+HOP_SAMPLES = 160
+FFT_SAMPLES = 512
+BINS = 256
+# About the power of 16-bit rounding noise in one bin.
+POWER_FLOOR = 1e-8
+
+
+def frame_count(samples: np.ndarray) -> np.ndarray:
+    return 1 + (samples - WINDOW_SAMPLES) // HOP_SAMPLES
+
+
+def sample_count(frames: int) -> int:
+    return WINDOW_SAMPLES + (frames - 1) * HOP_SAMPLES
+
+
+def log_spectrogram(waveform: Tensor) -> Tensor:
+    """[batch, samples] to [batch, frames, 256]. Frames lie wholly inside the clip, so padding changes none."""
+    if torch.onnx.is_in_onnx_export():
+        # ONNX Runtime's strided convolution is much faster than its STFT operator.
+        parts = functional.conv1d(waveform[:, None], _fourier_kernels(), stride=HOP_SAMPLES).transpose(1, 2)
+        real, imaginary = parts.chunk(2, dim=-1)
+    else:
+        window = torch.hann_window(WINDOW_SAMPLES, dtype=waveform.dtype, device=waveform.device)
+        spectrum = torch.fft.rfft(waveform.unfold(-1, WINDOW_SAMPLES, HOP_SAMPLES) * window, FFT_SAMPLES)[..., :BINS]
+        real, imaginary = spectrum.real, spectrum.imag
+    # A clamp, because the ONNX optimiser deletes the addition of a small constant.
+    return (real * real + imaginary * imaginary).clamp(min=POWER_FLOOR).log()
+
+
+def _fourier_kernels() -> Tensor:
+    angles = 2 * np.pi * np.outer(np.arange(BINS), np.arange(WINDOW_SAMPLES)) / FFT_SAMPLES
+    kernels = np.concatenate([np.cos(angles), np.sin(angles)]) * np.hanning(WINDOW_SAMPLES + 1)[:-1]
+    return torch.from_numpy(kernels[:, None].astype(np.float32))

@@ -1,0 +1,1 @@
+"""Neural spoofing detectors."""

@@ -1,0 +1,87 @@
+"""A spoofing detector: a network, and the way its windows cover a whole clip."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from ganba.features.clips import Clips
+from ganba.features.spectrogram import BINS, log_spectrogram
+from ganba.pad.lcnn import Lcnn
+from ganba.pad.resnet import ResNet
+from ganba.storage import load_tensors, save_tensors
+
+BONAFIDE, SPOOF = 0, 1
+LOG_POWER_SPREAD = 4.0
+
+
+@dataclass(frozen=True)
+class PadSpec:
+    architecture: str
+    window_frames: int
+    lcnn_widths: tuple[int, ...]
+
+
+NETWORKS: dict[str, Callable[[PadSpec], nn.Module]] = {
+    "lcnn": lambda spec: Lcnn(spec.lcnn_widths),
+    "resnet34": lambda spec: ResNet(bottleneck=False),
+    "senet50": lambda spec: ResNet(bottleneck=True),
+}
+
+
+class Pad(nn.Module):
+    def __init__(self, spec: PadSpec) -> None:
+        super().__init__()
+        self.spec = spec
+        self.network = NETWORKS[spec.architecture](spec)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        """[batch, frames, 256] log power to [batch, 2] logits."""
+        # Gain is an offset in log power, so removing the mean makes the score deaf to level.
+        image = (windows - windows.mean((1, 2), keepdim=True)) / LOG_POWER_SPREAD
+        return self.network(image[..., None].permute(0, 3, 1, 2)).float()
+
+    def score(self, clips: Clips) -> Tensor:
+        """[batch]: bona fide logit less spoof logit, averaged over the fewest evenly spaced windows that cover a clip.
+
+        A clip shorter than a window is repeated to fill it.
+        """
+        width, frames = self.spec.window_frames, clips.frames[:, None]
+        batch, longest, _ = clips.features.shape
+        slots = torch.arange((longest + width - 1) // width, device=frames.device)
+        counts = (frames + width - 1) // width
+        starts = slots * (frames - width).clamp(min=0) // (counts - 1).clamp(min=1)
+        positions = (starts[..., None] + torch.arange(width, device=frames.device)) % frames[..., None]
+        positions = positions + longest * torch.arange(batch, device=frames.device)[:, None, None]
+        windows = clips.features.reshape(-1, BINS).index_select(0, positions.flatten())
+        logits = self(windows.reshape(-1, width, BINS))
+        scores = (logits[:, BONAFIDE] - logits[:, SPOOF]).reshape(batch, -1)
+        return (scores * (slots < counts)).sum(1) / counts[:, 0]
+
+    def save(self, path: Path) -> None:
+        save_tensors(path, self.state_dict(), asdict(self.spec))
+
+    @classmethod
+    def load(cls, path: Path) -> "Pad":
+        """The saved PAD, frozen."""
+        weights, spec = load_tensors(path)
+        pad = cls(PadSpec(spec["architecture"], spec["window_frames"], tuple(spec["lcnn_widths"])))
+        pad.load_state_dict(weights)
+        return pad.eval().requires_grad_(False)
+
+
+class WaveformPad(nn.Module):
+    """[batch, samples] to [batch] calibrated scores: `pad.onnx`, differentiable."""
+
+    def __init__(self, pad: Pad, scale: float, offset: float) -> None:
+        super().__init__()
+        self.pad, self.scale, self.offset = pad, scale, offset
+
+    def forward(self, waveform: Tensor) -> Tensor:
+        return self.score(Clips.unpadded(log_spectrogram(waveform)))
+
+    def score(self, clips: Clips) -> Tensor:
+        return self.pad.score(clips) * self.scale + self.offset

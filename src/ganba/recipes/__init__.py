@@ -1,0 +1,1 @@
+"""What the training loop optimises for each model, attack and defence."""

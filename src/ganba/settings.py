@@ -1,0 +1,61 @@
+"""The settings of the networks, attacks and recipes.
+
+These are plain dataclasses, so that training needs no validation library. pydantic reads the limits in their metadata
+when they come from `params.yaml`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def limited(**limits: Any) -> Any:
+    return field(metadata=limits)
+
+
+@dataclass(frozen=True)
+class PadSettings:
+    window_frames: int = limited(ge=32, le=3000, multiple_of=2)
+    lcnn_widths: tuple[int, ...] = limited(min_length=3, max_length=11)
+    steps: int = limited(ge=1)
+    batch_size: int = limited(ge=4)
+    learning_rate: float = limited(gt=0)
+
+    def __post_init__(self) -> None:
+        if len(self.lcnn_widths) % 2 == 0 or min(self.lcnn_widths) < 1:
+            raise ValueError("lcnn_widths must be the stem's width and then a pair for each stage, all positive")
+
+
+@dataclass(frozen=True)
+class AsvSettings:
+    width: int = limited(ge=8)
+    lda_size: int = limited(ge=2)
+    crop_frames: int = limited(ge=20)
+    steps: int = limited(ge=1)
+    batch_size: int = limited(ge=4)
+    learning_rate: float = limited(gt=0)
+    bvector_steps: int = limited(ge=1)
+
+
+@dataclass(frozen=True)
+class GanbaSettings:
+    alpha: float = limited(gt=1)
+    beta: float = limited(ge=0)
+    learning_rate: float = limited(gt=0)
+    crop_frames: int = limited(ge=32, multiple_of=2)
+    batch_size: int = limited(ge=1)
+    steps: int = limited(ge=1)
+
+
+@dataclass(frozen=True)
+class StudentSettings:
+    warm_up_steps: int = limited(ge=0)
+    steps: int = limited(ge=1)
+
+
+@dataclass(frozen=True)
+class DefenceSettings:
+    steps: int = limited(ge=1)
+    learning_rate: float = limited(gt=0)
+    epsilon: float = limited(gt=0)
+    pgd_steps: int = limited(ge=1)
+    train_asv: bool = limited()
