@@ -1,0 +1,94 @@
+"""The commands that make and run a workspace."""
+
+import os
+import sys
+from enum import StrEnum
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ganba.errors import InputError
+
+
+class Profile(StrEnum):
+    DEMO = "demo"
+    SPEECH = "speech"
+    ASVSPOOF2019 = "asvspoof2019"
+
+
+class Scenario(StrEnum):
+    LA = "LA"
+    PA = "PA"
+
+
+def init(
+    directory: Path,
+    profile: Profile = Profile.DEMO,
+    scenario: Annotated[Scenario, typer.Option(case_sensitive=False)] = Scenario.LA,
+    corpus: Annotated[Path | None, typer.Option(help="A folder of speakers, or the official LA or PA folder.")] = None,
+    background: Annotated[Path | None, typer.Option(help="Other speakers for the ASV, such as VoxCeleb1.")] = None,
+    matrix: Annotated[bool, typer.Option("--matrix", help="Every system, attack and defence of both papers.")] = False,
+    changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter.")] = None,
+) -> None:
+    """Make a workspace, in which `dvc repro` runs the pipeline."""
+    from shlex import quote
+
+    from ganba.workspace.create import create_workspace, profile_params
+
+    create_workspace(
+        directory, profile_params(profile.value, scenario.value, corpus, background, matrix, changes or [])
+    )
+    print(f"Made a {profile.value} workspace for {scenario.value}. Next: cd {quote(str(directory))} && dvc repro")
+
+
+def link() -> None:
+    """Point a cloned workspace at this installation of ganba."""
+    from ganba.workspace.create import link_code
+    from ganba.workspace.layout import Workspace
+
+    link_code(Workspace.here().root)
+
+
+def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Run one stage. `dvc.yaml` calls this."""
+    from ganba.workspace.create import link_code
+    from ganba.workspace.layout import Workspace
+
+    workspace = Workspace.here()
+    _ = workspace.params
+    if os.environ.get("RANK", "0") == "0":
+        link_code(workspace.root)
+    if not name.isidentifier() or find_spec(f"ganba.stages.{name}") is None:
+        raise InputError(f"There is no stage {name}. dvc.yaml lists them.")
+    import_module(f"ganba.stages.{name}").run(workspace, *(arguments or []))
+
+
+def ui(port: int = 5000) -> None:
+    """Start the MLflow UI for this workspace, on loopback."""
+    from ganba.tracking.store import ARTIFACTS, tracking_uri
+    from ganba.workspace.layout import Workspace
+
+    root = Workspace.here().root
+    uri = tracking_uri(root)
+    if uri.startswith("http"):
+        print(f"This workspace tracks to a server, which has its own UI: {uri}")
+        return
+    print(f"The MLflow UI is starting at http://127.0.0.1:{port}", flush=True)
+    store = ["--backend-store-uri", uri, "--default-artifact-root", (root / ARTIFACTS).as_uri(), "--no-serve-artifacts"]
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "server",
+        *store,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
+    os.execve(sys.executable, command, os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})

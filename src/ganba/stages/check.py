@@ -1,0 +1,11 @@
+"""Refuse bad parameters and folders before any work starts."""
+
+from ganba.workspace.inputs import check_folders
+from ganba.workspace.layout import Workspace
+
+
+def run(workspace: Workspace) -> None:
+    check_folders(workspace.params, workspace.root)
+    # The output never changes. It only puts this stage ahead of the others.
+    with workspace.writing(workspace.data("checked")):
+        pass

@@ -1,0 +1,42 @@
+"""Store the ASV's cepstra, for the corpus and for the background with its augmented copies."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import torch
+
+from ganba.corpus.corpus import Corpus
+from ganba.corpus.manifest import HEADER_FILE
+from ganba.corpus.store import PackedStore, write_store
+from ganba.device import pick_device
+from ganba.features.asv_mfcc import AsvMfcc
+from ganba.features.augment import add_noise, reverberate
+from ganba.features.clips import HeldClips, clip_batches, to_waveform
+from ganba.progress import track
+from ganba.workspace.layout import Workspace
+
+CHUNK_CLIPS = 256
+
+
+def run(workspace: Workspace) -> None:
+    with workspace.writing(workspace.data("features", "asv-mfcc")) as folder:
+        for part, copies in (("corpus", 0), ("background", workspace.params.features.augmented_copies)):
+            if workspace.data(part, HEADER_FILE).exists():
+                audio = Corpus(workspace.data(part)).audio
+                write_store(folder / part, chain(*(_cepstra(audio, copy, part) for copy in range(1 + copies))))
+
+
+def _cepstra(audio: PackedStore, copy: int, part: str) -> Iterator[np.ndarray]:
+    """In row order. Copy 0 is the audio as it is."""
+    device, rng = pick_device(), np.random.default_rng(copy)
+    mfcc = AsvMfcc().to(device)
+    for start in track(range(0, len(audio), CHUNK_CLIPS), f"{part} cepstra"):
+        chunk = [audio[row] for row in range(start, min(start + CHUNK_CLIPS, len(audio)))]
+        if copy:
+            chunk = [add_noise(reverberate(to_waveform(torch.tensor(clip)), rng), rng).numpy() for clip in chunk]
+        for positions, clips in clip_batches(HeldClips(chunk), np.arange(len(chunk)), device, part):
+            cepstra = mfcc(clips.features).cpu().numpy()
+            for position, padded, frames in zip(positions, cepstra, clips.frames.tolist(), strict=True):
+                chunk[position] = padded[:frames]
+        yield from chunk

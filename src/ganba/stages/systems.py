@@ -1,0 +1,62 @@
+"""Loading the systems that earlier stages trained."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ganba.asv.verifier import Verifier
+from ganba.evaluation.results import NONE, PAPER, SEARCHED, Labels
+from ganba.evaluation.tandem import Tandem
+from ganba.pad.detector import Pad
+from ganba.stages.job import Job
+from ganba.stages.model_files import ASV_WEIGHTS, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
+
+
+@dataclass(frozen=True)
+class System:
+    labels: Labels
+    pad: Pad
+    tandem: Tandem
+
+    @property
+    def verifier(self) -> Verifier:
+        return self.tandem.verifier
+
+
+def load_tandem(job: Job, pad_scores: np.ndarray, back_end: str, asv_folder: Path | None = None) -> Tandem:
+    verifier, embeddings = _shared_verifier(asv_folder or job.models("asv"), job.device)
+    return Tandem(job.corpus, pad_scores, verifier, back_end, embeddings)
+
+
+@cache
+def _shared_verifier(folder: Path, device: torch.device) -> tuple[Verifier, np.ndarray]:
+    return Verifier.load(folder / ASV_WEIGHTS).to(device), np.load(folder / EMBEDDINGS, mmap_mode="r")
+
+
+def load_systems(job: Job, defence: str = NONE) -> list[System]:
+    """The first PAD and back end under a defence, and then any version of it with a searched training ε."""
+    labels = Labels(job.params.pads[0], job.params.back_ends[0], defence=defence)
+    folder = job.models("pads", labels.pad) if defence == NONE else job.models("defences", defence)
+    versions = [(SEARCHED if defence == "ganba" else PAPER, folder), (SEARCHED, folder / SEARCHED)]
+    return [
+        System(
+            replace(labels, defence_setting=setting),
+            Pad.load(path / PAD_WEIGHTS).to(job.device),
+            load_tandem(job, np.load(path / PAD_SCORES), labels.asv, path if (path / ASV_WEIGHTS).exists() else None),
+        )
+        for setting, path in versions
+        if path == folder or path.exists()
+    ]
+
+
+def load_system(job: Job, defence: str = NONE) -> System:
+    return load_systems(job, defence)[0]
+
+
+def search_winners(job: Job) -> dict[str, float]:
+    """`alpha`, `beta` and `epsilon`."""
+    return json.loads(job.results("search", "winners.json").read_bytes())

@@ -1,0 +1,1 @@
+"""A workspace: its parameters, its paths and how it is made."""

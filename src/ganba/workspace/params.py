@@ -1,0 +1,198 @@
+"""`params.yaml`, typed and checked."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from pydantic import NonNegativeInt as Count
+from ruamel.yaml import YAML, YAMLError
+
+from ganba.classical.config import ClassicalConfig
+from ganba.errors import InputError
+from ganba.settings import AsvSettings, DefenceSettings, GanbaSettings, PadSettings, StudentSettings
+
+GATHERED_TALKERS = "data/sources/talkers"
+GATHERED_BACKGROUND = "data/sources/background"
+
+Item = TypeVar("Item")
+
+
+def _without_repeats(items: list[Item]) -> list[Item]:
+    if len(set(items)) < len(items):
+        raise ValueError("an entry is listed twice")
+    return items
+
+
+Distinct = Annotated[list[Item], AfterValidator(_without_repeats)]
+AtLeastOne = Annotated[list[Item], AfterValidator(_without_repeats), Field(min_length=1)]
+Network = Literal["lcnn", "resnet34", "senet50"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class CorpusParams(Section):
+    source: Literal["synthetic", "librispeech", "speakers", "asvspoof2019"]
+    path: str = Field(min_length=1)
+    background: str = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _path_fits_source(self) -> Self:
+        if (self.source in ("synthetic", "librispeech")) != (self.path == GATHERED_TALKERS):
+            raise ValueError(
+                f"the path is {GATHERED_TALKERS} for the sources synthetic and librispeech, and only for them. "
+                "For your own recordings, set source to speakers and path to their folder"
+            )
+        return self
+
+
+class GatherParams(Section):
+    speakers: PositiveInt
+    clips: PositiveInt
+    background_speakers: Count
+    background_clips: PositiveInt
+
+
+class SimulationParams(Section):
+    seed: Count
+    enrolment_clips: PositiveInt
+    spoofs_per_clip: PositiveInt
+
+
+class FeatureParams(Section):
+    augmented_copies: Count
+
+
+class FgsmParams(Section):
+    epsilon: PositiveFloat
+    sweep: Distinct[PositiveFloat]
+
+    @property
+    def iterations(self) -> int:
+        return 1
+
+
+class PgdParams(FgsmParams):
+    steps: PositiveInt
+
+    @property
+    def iterations(self) -> int:
+        return self.steps
+
+
+class EvaluationParams(Section):
+    spoofs: PositiveInt | None
+
+
+class SearchParams(Section):
+    ganba_trials: PositiveInt
+    epsilon_trials: PositiveInt
+    defence_trials: Count
+    steps: PositiveInt
+    pgd_steps: PositiveInt
+    spoofs: PositiveInt | None
+
+
+class BlackBoxParams(Section):
+    students: Distinct[Network]
+    defences: Distinct[Literal["adv-fgsm", "adv-pgd", "adv-ganba", "ganba-black-box"]]
+    source: Network
+
+    @model_validator(mode="after")
+    def _source_is_trained(self) -> Self:
+        if self.defences and self.source not in self.students:
+            raise ValueError(f"its defences train against the student {self.source}, so add that to students")
+        return self
+
+
+class ClassicalParams(Section):
+    features: Distinct[Literal["mfcc", "lfcc", "cqcc"]]
+    classifiers: Distinct[Literal["gmm", "svm", "svmstats", "adaboost"]]
+    studies: Distinct[Literal["fusion", "gender", "silence"]]
+    settings: ClassicalConfig
+
+    @property
+    def pads(self) -> list[str]:
+        return [f"{feature}-{classifier}" for feature in self.features for classifier in self.classifiers]
+
+
+class Params(Section):
+    profile: Literal["demo", "speech", "asvspoof2019"]
+    scenario: Literal["LA", "PA"]
+    seeds: AtLeastOne[Count]
+    pads: AtLeastOne[Network]
+    back_ends: AtLeastOne[Literal["plda", "bvector"]]
+    attacks: Distinct[Literal["fgsm", "pgd", "ganba"]]
+    defences: AtLeastOne[Literal["ganba"]]
+    black_box: BlackBoxParams
+    classical: ClassicalParams
+    corpus: CorpusParams
+    gather: GatherParams
+    simulation: SimulationParams
+    features: FeatureParams
+    asv: AsvSettings
+    pad: PadSettings
+    fgsm: FgsmParams
+    pgd: PgdParams
+    ganba: GanbaSettings
+    student: StudentSettings
+    defence: DefenceSettings
+    search: SearchParams
+    evaluation: EvaluationParams
+    launcher: str
+    checkpoint_seconds: float = Field(ge=0)
+
+    @model_validator(mode="after")
+    def _crops_survive_pooling(self) -> Self:
+        least = 1 << (len(self.pad.lcnn_widths) + 1) // 2
+        if min(self.pad.window_frames, self.ganba.crop_frames) < least:
+            raise ValueError(
+                f"with these pad.lcnn_widths, pad.window_frames and ganba.crop_frames need at least {least}"
+            )
+        return self
+
+    @property
+    def all_defences(self) -> list[str]:
+        return [*self.defences, *self.black_box.defences]
+
+
+def read_yaml(path: Path) -> Any:
+    """The document, with its comments. YAML's own rules decide the encoding."""
+    try:
+        return YAML().load(path.read_bytes())
+    except (OSError, YAMLError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from error
+
+
+def check_params(document: Any, origin: str = "params.yaml") -> Params:
+    try:
+        return Params.model_validate(document)
+    except ValidationError as error:
+        problems = error.errors()
+        lines = "\n".join(f"  {_describe(problem, problems)}" for problem in problems)
+        raise InputError(f"{origin} has mistakes:\n{lines}") from None
+
+
+def _describe(problem: Mapping[str, Any], problems: list[Any]) -> str:
+    *section, key = map(str, problem["loc"] or ["the file"])
+    place = ".".join([*section, key])
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        absent = [p["loc"][-1] for p in problems if p["type"] == "missing" and list(p["loc"][:-1]) == section]
+        guess = difflib.get_close_matches(key, absent, n=1)
+        return f"{place}: no such parameter." + (f" Did you mean {guess[0]}?" if guess else "")
+    if problem["type"] == "missing":
+        return f"{place}: missing."
+    value = "" if isinstance(problem["input"], Mapping) else f" It is {problem['input']!r}."
+    return f"{place}: {problem['msg'].removeprefix('Value error, ')}.{value}"

@@ -1,0 +1,93 @@
+# The parameters of this workspace. Edit them, then run `dvc repro`.
+profile: demo
+scenario: LA  # LA: vocoded and converted speech. PA: replay.
+seeds: [0]  # Several give a mean and a spread. The first one's system is exported.
+
+# What to train and compare. The first PAD and back end are the system that is attacked, hardened and exported.
+pads: [lcnn]  # lcnn, resnet34, senet50
+back_ends: [plda]  # plda, bvector
+attacks: [fgsm, pgd, ganba]
+defences: [ganba]
+black_box:
+  students: []  # lcnn, resnet34, senet50
+  defences: []  # adv-fgsm, adv-pgd, adv-ganba, ganba-black-box
+  source: senet50  # The student that those defences train against.
+classical:
+  features: [cqcc]  # mfcc, lfcc, cqcc
+  classifiers: [gmm]  # gmm, svm, svmstats, adaboost
+  studies: []  # fusion, gender, silence
+  settings:
+    gmm_components: 64
+    gmm_passes: 10
+    svm_penalty: 1.0
+    svm_max_clips: 8000
+    adaboost_rounds: 20
+
+corpus:
+  source: synthetic  # synthetic, librispeech, speakers (a sub-folder each) or asvspoof2019
+  path: data/sources/talkers
+  background: data/sources/background  # Other speakers, for the ASV.
+gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech speaker's recordings.
+  speakers: 24
+  clips: 14
+  background_speakers: 80
+  background_clips: 6
+simulation:
+  seed: 0
+  enrolment_clips: 3
+  spoofs_per_clip: 2
+features:
+  augmented_copies: 1  # Copies of the background with rooms and noise added.
+
+# A frame is 10 ms.
+asv:
+  width: 64
+  lda_size: 48
+  crop_frames: 128
+  steps: 400
+  batch_size: 48
+  learning_rate: 0.004
+  bvector_steps: 300
+pad:
+  window_frames: 64
+  lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
+  steps: 400
+  batch_size: 32
+  learning_rate: 0.002
+
+# ε is in units of natural log power.
+fgsm:
+  epsilon: 1.0
+  sweep: [0.1, 5.0]  # More values, tried on the undefended system.
+pgd:
+  epsilon: 1.0
+  sweep: [0.1, 5.0]
+  steps: 10
+ganba:
+  alpha: 10.0
+  beta: 0.001
+  learning_rate: 0.0003
+  crop_frames: 64
+  batch_size: 4
+  steps: 150
+student:
+  warm_up_steps: 200  # Before the generator joins in.
+  steps: 100
+defence:
+  steps: 120
+  learning_rate: 0.0005
+  epsilon: 1.0  # Of the examples for adv-fgsm and adv-pgd.
+  pgd_steps: 3
+  train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
+search:  # On the dev split.
+  ganba_trials: 4
+  epsilon_trials: 3
+  defence_trials: 0  # For the training ε of adv-fgsm and adv-pgd.
+  steps: 48  # Of training, in each trial.
+  pgd_steps: 5
+  spoofs: 24
+evaluation:
+  spoofs: 64  # How many eval spoofs each attack perturbs. null means all.
+
+launcher: ""  # For several GPUs: torchrun --nproc-per-node gpu --no-python
+checkpoint_seconds: 30
