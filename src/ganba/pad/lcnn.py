@@ -31,6 +31,9 @@ class Stem(nn.Conv2d):
         super().__init__(1, 2 * width, 5, padding=2)
 
     def forward(self, image: Tensor) -> Tensor:
+        if torch.onnx.is_in_onnx_export():
+            # ONNX Runtime keeps channels in blocks, and would reorder the largest maps twice for the form below.
+            return torch.maximum(*functional.max_pool2d(super().forward(image), 2).chunk(2, dim=1))
         assert self.bias is not None
         shifted = [functional.pad(self.weight, (x, 1 - x, y, 1 - y)) for y in (0, 1) for x in (0, 1)]
         phases = functional.pixel_unshuffle(image, 2).contiguous(memory_format=torch.channels_last)
