@@ -6,8 +6,10 @@ from ganba.evaluation.results import Labels
 from ganba.report import names
 from ganba.report.blocks import Table
 from ganba.report.outcomes import Measure, Outcome
+from ganba.report.published import Published
 
 MISSING = "–"
+PUBLISHED = "(published)"
 Key = tuple[str, Callable[[Labels], str]]
 
 PAD: Key = ("PAD", names.detector_of)
@@ -29,14 +31,21 @@ def cell(outcome: Outcome | None, figure: str) -> str:
 
 
 def outcome_table(
-    title: str, outcomes: Iterable[Outcome | None], keys: Sequence[Key], figures: Sequence[str], note: str = ""
+    title: str,
+    outcomes: Iterable[Outcome | None],
+    keys: Sequence[Key],
+    figures: Sequence[str],
+    note: str = "",
+    published: Callable[[Labels], Published] | None = None,
 ) -> Table:
-    """A row for each outcome that exists, and a column for each figure that any of them has."""
+    """A row for each outcome that exists, and a column for each figure that any has, with the paper's beside it."""
     present = [outcome for outcome in outcomes if outcome]
-    figures = [figure for figure in figures if any(outcome.measure(figure) for outcome in present)]
-    header = [heading for heading, _ in keys] + [names.HEADINGS[figure] for figure in figures]
-    rows = [
-        [name(outcome.labels) for _, name in keys] + [cell(outcome, figure) for figure in figures]
-        for outcome in present
-    ]
-    return Table(title, header, rows, len(keys), note)
+    theirs = [published(outcome.labels) if published else {} for outcome in present]
+    columns = {heading: [name(outcome.labels) for outcome in present] for heading, name in keys}
+    for figure in figures:
+        if any(outcome.measure(figure) for outcome in present):
+            columns[names.HEADINGS[figure]] = [cell(outcome, figure) for outcome in present]
+        if any(figure in row for row in theirs):
+            cells = [number(Measure.of([row.get(figure)]), figure) for row in theirs]
+            columns[f"{names.HEADINGS[figure]} {PUBLISHED}"] = cells
+    return Table(title, list(columns), list(zip(*columns.values(), strict=True)), len(keys), note)

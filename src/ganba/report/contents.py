@@ -4,10 +4,27 @@ from collections.abc import Callable
 
 from ganba.report.blocks import Blocks, Section, Table
 from ganba.report.evidence import Evidence
-from ganba.report.sections import summary
+from ganba.report.sections import attacks, audit, claims, classical, defences, details, search, summary, systems
 
 SECTIONS: list[tuple[str, Callable[[Evidence], Blocks]]] = [
     ("Summary", summary.summary),
+    ("Systems", systems.systems),
+    ("White-box attacks", attacks.white_box),
+    ("Black-box attacks", attacks.black_box),
+    ("Spectrograms", attacks.spectrograms),
+    ("Defences against transferred attacks", defences.transferred),
+    ("The paper's claims", claims.claims),
+    ("Defences against white-box attacks", defences.white_box),
+    ("Robustness audit", audit.audit),
+    ("Deployed thresholds", details.deployed),
+    ("DET curves", details.det_curves),
+    ("Spoofing methods", details.methods),
+    ("Search", search.search),
+    ("Bootstrap intervals", details.intervals),
+    ("Classical countermeasures", classical.classifiers),
+    ("Fusion", classical.fusion),
+    ("Gender", classical.gender),
+    ("Silence", classical.silence),
 ]
 
 

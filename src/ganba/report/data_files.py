@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ganba.evaluation.results import NONE, PAPER, Labels, Result
-from ganba.report.evidence import AUDIT_DEV, UNATTACKED, WHITE_BOX, Evidence
+from ganba.evaluation.results import NONE, Labels, Result
+from ganba.report.evidence import AUDIT_DEV, UNATTACKED, Evidence
 from ganba.report.outcomes import Measure, Outcome
 
 Row = Mapping[str, object]
@@ -72,7 +72,7 @@ def _det_points(evidence: Evidence) -> list[Row]:
 
 def _sweep_points(evidence: Evidence) -> list[Row]:
     """The unattacked system is the point at ε = 0, so there is always a row."""
-    swept = [o for o in evidence.outcomes.where(WHITE_BOX, defence=NONE, setting=PAPER) if o.labels.epsilon is not None]
+    swept = [*evidence.sweep("fgsm"), *evidence.sweep("pgd")]
     return [
         {"attack": outcome.labels.attack, "epsilon": outcome.labels.epsilon or 0.0}
         | {name: outcome.mean(name) for name in ("eer_pad", "eer_joint")}

@@ -17,6 +17,7 @@ from ganba.workspace.params import Params
 
 UNATTACKED, WHITE_BOX, BLACK_BOX = "unattacked", "white-box", "black-box"
 AUDIT_DEV, AUDIT_EVAL = "audit-dev", "audit-eval"
+WORST_CASE = "worst-case"
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,15 @@ class Evidence:
             student=student,
             setting=PAPER,
         )
+
+    def sweep(self, attack: str) -> list[Outcome]:
+        """White-box on the undefended system, at each ε in `params.yaml`."""
+        return list(self.outcomes.where(WHITE_BOX, attack=attack, defence=NONE, setting=PAPER))
+
+    def transferred(self, defence: str) -> list[Outcome]:
+        """Each attack from the student that the black-box defences trained against."""
+        source = self.params.black_box.source
+        return [found for attack in self.params.attacks if (found := self.main(BLACK_BOX, attack, defence, source))]
 
     @property
     def headline(self) -> list[Outcome]:

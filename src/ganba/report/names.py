@@ -36,6 +36,8 @@ HEADINGS = {
     "eer_pad_unseen": "Unseen",
     "eer_pad_female": "Female",
     "eer_pad_male": "Male",
+    "dev_false_accept_tandem": "Dev spoofs accepted",
+    "dev_worst_eer_pad": "Worst dev PAD EER",
     "queries": "Queries",
     "agreement": "Agreement",
     "agreement_on_accepts": "On accepts",
@@ -53,6 +55,10 @@ def attack(name: str) -> str:
 
 def defence(name: str) -> str:
     return _DEFENCES.get(name, name)
+
+
+def parameter(name: str) -> str:
+    return {"alpha": "α", "beta": "β", "epsilon": "ε"}.get(name, name)
 
 
 def attack_of(labels: Labels) -> str:

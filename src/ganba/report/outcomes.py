@@ -1,6 +1,7 @@
 """Results of the same system and attack, gathered over seeds."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
@@ -60,16 +61,19 @@ class Outcomes:
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "Outcomes":
-        groups: dict[tuple[str, Labels], list[Result]] = {}
+        groups: dict[tuple[str, Labels, int], list[Result]] = {}
+        repeats: Counter[tuple[int, str, Labels]] = Counter()
         for record in records:
             labels = record.result.labels
             # Each seed's search finds its own ε, and those are still repeats of one experiment.
             key = replace(labels, epsilon=None) if labels.setting == SEARCHED else labels
-            groups.setdefault((record.origin, key), []).append(record.result)
+            # Two results of one seed are never averaged, even under the same labels.
+            repeats[record.seed, record.origin, key] += 1
+            groups.setdefault((record.origin, key, repeats[record.seed, record.origin, key]), []).append(record.result)
         return cls(
             tuple(
                 Outcome(origin, results[0].labels if len({r.labels for r in results}) == 1 else key, tuple(results))
-                for (origin, key), results in groups.items()
+                for (origin, key, _), results in groups.items()
             )
         )
 

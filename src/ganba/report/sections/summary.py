@@ -6,7 +6,7 @@ from ganba.evaluation.results import NONE
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Table
 from ganba.report.cells import ATTACK, DEFENCE, cell, outcome_table
-from ganba.report.evidence import UNATTACKED, WHITE_BOX, Evidence
+from ganba.report.evidence import AUDIT_EVAL, UNATTACKED, WHITE_BOX, WORST_CASE, Evidence
 
 FULL_PGD_STEPS = 100
 _SCENARIOS = {"LA": "logical access (vocoded and converted speech)", "PA": "physical access (replay)"}
@@ -28,6 +28,11 @@ def summary(evidence: Evidence) -> Blocks:
     )
     for defence in dict.fromkeys([NONE, *params.defences, evidence.shipped["defence"]]):
         yield from _effect(evidence, defence)
+    if worst := evidence.outcomes.first(AUDIT_EVAL, attack=WORST_CASE, defence=evidence.shipped["defence"]):
+        yield Paragraph(
+            "In the audit, whose attacks adapt to the defence, the worst case gets "
+            f"{cell(worst, 'false_accept_tandem')} % of spoofs past the exported system."
+        )
     yield from cautions(evidence)
     yield main_table(evidence)
 
@@ -45,6 +50,11 @@ def cautions(evidence: Evidence) -> Iterator[Caution]:
         cuts.append(f"PGD runs {params.pgd.steps} of the full setting's {FULL_PGD_STEPS} steps")
     if cuts and params.attacks:
         yield Caution(f"Quick attack setting: {', and '.join(cuts)}. The full attack may do more harm.")
+    if params.evaluation.spoofs is not None and params.attacks:
+        yield Caution(
+            "The joint EER pools impostors with spoofs. Attacked rows may hold fewer spoofs, which lowers it, so "
+            "compare them with unattacked rows by the other columns."
+        )
     if masked := dict.fromkeys(names.defence(notes.defence) for notes in evidence.audits if notes.masked):
         yield Caution(f"The audit's figures cannot be trusted for: {'; '.join(masked)}.")
 

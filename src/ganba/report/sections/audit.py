@@ -1,0 +1,90 @@
+"""The audit: attacks that adapt to each defence, and harmless changes that should make no difference."""
+
+from collections.abc import Iterable, Sequence
+
+from ganba.evaluation.results import NONE
+from ganba.report import names
+from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
+from ganba.report.cells import cell, outcome_table
+from ganba.report.charts import Series, sweep_chart
+from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, WORST_CASE, Evidence
+from ganba.report.outcomes import Outcome
+
+_SWEEPS = {"pgd": "PGD on the spectrogram", "waveform-pgd": "PGD on the waveform"}
+
+
+def audit(evidence: Evidence) -> Blocks:
+    yield from _cautions(evidence)
+    evaluated = evidence.outcomes.where(AUDIT_EVAL)
+    attacks = [o for o in evaluated if o.labels.threat != NONE or o.labels.attack in (NONE, WORST_CASE)]
+    if attacks:
+        yield Paragraph("Each defence faces attacks made for it. Judge it by its worst case, not by its average.")
+    for title, figures in (
+        ("PAD EER (%)", ["eer_pad"]),
+        ("spoofs accepted by the PAD / by the whole system (%)", ["false_accept_pad", "false_accept_tandem"]),
+        ("perturbation RMS / speaker cosine", ["perturbation_rms", "speaker_cosine"]),
+    ):
+        yield _by_defence(evidence, f"Attacks by defences: {title}", "Attack", attacks, figures)
+    curves = {title: _curves(evidence, attack) for attack, title in _SWEEPS.items()}
+    if panels := [(title, "eer_pad", series) for title, series in curves.items() if series]:
+        yield Picture(
+            "audit-budgets",
+            "The PAD's EER as the attack's budget grows. A curve that falls or stays flat suggests a failing attack "
+            "rather than a robust PAD. Bands are 95 % bootstrap intervals.",
+            sweep_chart(panels, {}),
+        )
+    harmless = [outcome for outcome in evaluated.where(threat=NONE) if outcome.labels.attack != WORST_CASE]
+    yield _by_defence(evidence, "Harmless changes: bona fide speech rejected (%)", "Change", harmless, ["miss_pad"])
+    yield outcome_table(
+        "Worst cases on the dev split (%)",
+        evidence.outcomes.where(AUDIT_DEV, attack=WORST_CASE),
+        [("Defence", names.defence_of)],
+        ["false_accept_tandem", "false_accept_pad", "eer_pad", "miss_pad"],
+        f"These chose the exported system, on seed {evidence.params.seeds[0]}: "
+        f"{names.defence(evidence.shipped['defence'])}.",
+    )
+
+
+def _cautions(evidence: Evidence) -> Blocks:
+    for notes in evidence.audits:
+        subject = f"{names.defence(notes.defence)} ({notes.split}, seed {notes.seed})"
+        if notes.masked:
+            yield Caution(f"{subject}: these figures cannot be trusted. {_sentences(notes.masked)}")
+        if notes.warnings:
+            yield Caution(f"{subject}: {_sentences(notes.warnings)}")
+    quick = evidence.outcomes.where(AUDIT_DEV, AUDIT_EVAL, setting="audit-quick")
+    if defences := dict.fromkeys(names.defence(outcome.labels.defence) for outcome in quick):
+        yield Caution(f"A claim of robustness needs the full audit. These had the quick one: {'; '.join(defences)}.")
+
+
+def _sentences(reasons: Iterable[str]) -> str:
+    return " ".join(f"{reason.removesuffix('.')}." for reason in reasons)
+
+
+def _heading(evidence: Evidence, outcome: Outcome) -> str:
+    is_masked = any(notes.masked and notes.defence == outcome.labels.defence for notes in evidence.audits)
+    return names.defence_of(outcome.labels) + (" (not to be trusted)" if is_masked else "")
+
+
+def _curves(evidence: Evidence, attack: str) -> Series:
+    curves: dict[str, list[Outcome]] = {}
+    for outcome in evidence.outcomes.where(AUDIT_EVAL, attack=attack):
+        if outcome.labels.epsilon:
+            curves.setdefault(_heading(evidence, outcome), []).append(outcome)
+    return curves
+
+
+def _by_defence(evidence: Evidence, title: str, key: str, outcomes: Sequence[Outcome], figures: Sequence[str]) -> Table:
+    grid: dict[str, dict[str, Outcome]] = {}
+    for outcome in outcomes:
+        name, heading = names.attack_of(outcome.labels), _heading(evidence, outcome)
+        while heading in grid.get(name, {}):
+            name += ", again"
+        if any(map(outcome.measure, figures)):
+            grid.setdefault(name, {})[heading] = outcome
+    headings = list(dict.fromkeys(heading for row in grid.values() for heading in row))
+    rows = [
+        [name, *(" / ".join(cell(row.get(heading), figure) for figure in figures) for heading in headings)]
+        for name, row in grid.items()
+    ]
+    return Table(title, [key, *headings], rows, 1)
