@@ -3,43 +3,73 @@
 stages:
   check:
     cmd: ganba stage check
-    deps: [params.yaml]
+    deps: [params.yaml, src/ganba/stages/check.py]
     outs: [data/checked]
 
   gather:
     cmd: ganba stage gather
     params: [corpus.source, gather]
-    deps: [data/checked]
+    deps: [data/checked, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/corpus/librispeech.py,
+      src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
+      src/ganba/stages/gather.py]
     outs: [data/sources]
 
   simulate:
     cmd: ganba stage simulate
     params: [scenario, corpus.source, simulation]
-    deps: [data/sources/background, "${corpus.path}"]
+    deps: [data/sources/background, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
+      src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/audio/write.py,
+      src/ganba/corpus/genders.py, src/ganba/corpus/listing.py, src/ganba/corpus/speakers.py,
+      src/ganba/metrics/cells.py, src/ganba/metrics/curves.py, src/ganba/simulate/analysis.py,
+      src/ganba/simulate/conversion.py, src/ganba/simulate/corpus.py, src/ganba/simulate/frames.py,
+      src/ganba/simulate/methods.py, src/ganba/simulate/plan.py, src/ganba/simulate/protocols.py,
+      src/ganba/simulate/render.py, src/ganba/simulate/replay.py, src/ganba/simulate/rooms.py,
+      src/ganba/simulate/sources.py, src/ganba/simulate/staging.py, src/ganba/simulate/vocoders.py,
+      src/ganba/stages/simulate.py, src/ganba/tables.py]
     outs: [data/simulated]
 
   ingest:
     cmd: ganba stage ingest corpus
     params: [scenario, corpus.source]
-    deps: [data/simulated, "${corpus.path}"]
+    deps: [data/simulated, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
+      src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
+      src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
+      src/ganba/corpus/store.py, src/ganba/metrics/cells.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/trials.py,
+      src/ganba/stages/ingest.py, src/ganba/tables.py]
     outs: [data/corpus]
 
   ingest_background:
     cmd: ganba stage ingest background
-    deps: [data/checked, "${corpus.background}"]
+    deps: [data/checked, "${corpus.background}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
+      src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
+      src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
+      src/ganba/corpus/store.py, src/ganba/metrics/cells.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/trials.py,
+      src/ganba/stages/ingest.py, src/ganba/tables.py]
     outs: [data/background]
 
   extract:
     cmd: ganba stage extract
     params: [features]
-    deps: [data/corpus, data/background]
+    deps: [data/corpus, data/background, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/stages/extract.py]
     outs: [data/features/asv-mfcc]
 
   extract_classical:
     foreach: ${classical.features}
     do:
       cmd: ganba stage extract_classical ${item}
-      deps: [data/corpus]
+      deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/cepstra.py, src/ganba/features/clips.py, src/ganba/features/constant_q.py,
+        src/ganba/features/cqcc.py, src/ganba/features/deltas.py, src/ganba/features/kinds.py,
+        src/ganba/features/lfcc.py, src/ganba/features/mfcc.py, src/ganba/features/spectrogram.py,
+        src/ganba/stages/extract_classical.py]
       outs: ["data/features/classical/${item}"]
 
   train_asv:
@@ -47,21 +77,37 @@ stages:
     do:
       cmd: ${launcher} ganba stage train_asv ${item} asv
       params: [asv]
-      deps: [data/corpus, data/background, data/features/asv-mfcc]
+      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
+        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
+        src/ganba/training]
       outs: ["models/seed-${item}/asv"]
 
   train_pad:
     matrix: {seed: "${seeds}", pad: "${pads}"}
     cmd: ${launcher} ganba stage train_pad ${item.seed} ${item.pad}
     params: [pad]
-    deps: [data/corpus]
+    deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py,
+      src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/pads/${item.pad}"]
 
   train_classical:
     matrix: {seed: "${seeds}", feature: "${classical.features}", classifier: "${classical.classifiers}"}
     cmd: ganba stage train_classical ${item.seed} ${item.feature} ${item.classifier}
     params: [classical.settings]
-    deps: [data/corpus, "data/features/classical/${item.feature}"]
+    deps: [data/corpus, "data/features/classical/${item.feature}", src/ganba/classical/classifiers.py,
+      src/ganba/classical/clips.py, src/ganba/classical/config.py, src/ganba/classical/fusion.py,
+      src/ganba/classical/gmm.py, src/ganba/classical/interface.py, src/ganba/classical/mixture.py,
+      src/ganba/classical/storage.py, src/ganba/classical/svm.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/export/gmm.py,
+      src/ganba/export/graph.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/stages/job.py, src/ganba/stages/train_classical.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/pads/${item.feature}-${item.classifier}"]
 
   search:
@@ -70,7 +116,16 @@ stages:
       cmd: ${launcher} ganba stage search ${item}
       params: [back_ends.0, search.ganba_trials, search.epsilon_trials, search.steps, search.pgd_steps, search.spoofs,
         ganba.alpha, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
-      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}"]
+      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}", src/ganba/asv,
+        src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
+        src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/attacking.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+        src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
+        src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad,
+        src/ganba/recipes/white_box.py, src/ganba/stages/job.py, src/ganba/stages/search.py,
+        src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tracking/search.py, src/ganba/training]
       outs: ["results/seed-${item}/search"]
 
   attack:
@@ -78,7 +133,20 @@ stages:
     cmd: ${launcher} ganba stage attack ${item.seed} none ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "results/seed-${item.seed}/search/winners.json"]
+      "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/files.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
+      src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
+      src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py,
+      src/ganba/stages/attack.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
+      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/white-box/none-${item.attack}"]
 
   defend:
@@ -87,7 +155,19 @@ stages:
     params: [defence.steps, defence.learning_rate, defence.train_asv, pad.batch_size, ganba.learning_rate,
       ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "results/seed-${item.seed}/search/winners.json"]
+      "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/teacher.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
+      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
+      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
+      src/ganba/tracking/search.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   attack_defended:
@@ -95,7 +175,20 @@ stages:
     cmd: ${launcher} ganba stage attack ${item.seed} ${item.defence} ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/defences/${item.defence}",
-      "results/seed-${item.seed}/search/winners.json"]
+      "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/files.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
+      src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
+      src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py,
+      src/ganba/stages/attack.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
+      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/white-box/${item.defence}-${item.attack}"]
 
   train_attacker_asv:
@@ -103,7 +196,12 @@ stages:
     do:
       cmd: ${launcher} ganba stage train_asv ${item} attacker-asv
       params: [asv, black_box.students]
-      deps: [data/corpus, data/background, data/features/asv-mfcc]
+      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
+        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
+        src/ganba/training]
       outs: ["models/seed-${item}/attacker-asv"]
 
   train_student:
@@ -111,7 +209,17 @@ stages:
     cmd: ${launcher} ganba stage train_student ${item.seed} ${item.student}
     params: [back_ends.0, student, pad, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "models/seed-${item.seed}/attacker-asv"]
+      "models/seed-${item.seed}/attacker-asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/teacher.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+      src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad,
+      src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py, src/ganba/recipes/pad.py,
+      src/ganba/recipes/white_box.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
+      src/ganba/stages/train_student.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/students/${item.student}"]
 
   defend_black_box:
@@ -120,49 +228,215 @@ stages:
     params: [defence.steps, defence.learning_rate, defence.epsilon, defence.pgd_steps, pad.batch_size, ganba.beta,
       ganba.learning_rate, ganba.crop_frames, ganba.batch_size, search.defence_trials, search.steps, search.pgd_steps,
       search.spoofs]
-    deps: [data/corpus, "models/seed-${item.seed}/pads/${pads[0]}", "models/seed-${item.seed}/students/${black_box.source}"]
+    deps: [data/corpus, "models/seed-${item.seed}/pads/${pads[0]}",
+      "models/seed-${item.seed}/students/${black_box.source}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/teacher.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
+      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
+      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
+      src/ganba/tracking/search.py, src/ganba/training]
+    outs: ["models/seed-${item.seed}/defences/${item.defence}"]
+
+  encode:
+    cmd: ganba stage encode
+    params: [adaptive_defences]
+    deps: [data/corpus, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
+      src/ganba/audio/truncation.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/stages/encode.py]
+    outs: [data/coded]
+
+  defend_adaptive:
+    matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
+    cmd: ${launcher} ganba stage defend_robust ${item.seed} ${pads[0]}
+    params: [robust, pad.window_frames, ganba.crop_frames, ganba.batch_size]
+    deps: [data/corpus, data/coded, "models/seed-${item.seed}/asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/waveform.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/asv_mfcc.py,
+      src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/margin.py, src/ganba/recipes/pad.py,
+      src/ganba/recipes/robust.py, src/ganba/recipes/white_box.py, src/ganba/stages/defend_robust.py,
+      src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   transfer:
     matrix: {seed: "${seeds}", student: "${black_box.students}"}
     cmd: ganba stage transfer ${item.seed} ${item.student}
-    params: [back_ends.0, attacks, defences, black_box.defences, black_box.source, evaluation, fgsm.epsilon, pgd.epsilon,
+    params: [back_ends.0, attacks, defences, adaptive_defences, black_box.defences, black_box.source, evaluation, fgsm.epsilon, pgd.epsilon,
       pgd.steps]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "models/seed-${item.seed}/students/${item.student}", "models/seed-${item.seed}/defences"]
+      "models/seed-${item.seed}/students/${item.student}", "models/seed-${item.seed}/defences", src/ganba/asv,
+      src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
+      src/ganba/attacks/teacher.py, src/ganba/audio/files.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/genders.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
+      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
+      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py, src/ganba/stages/job.py,
+      src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/stages/transfer.py,
+      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/black-box/${item.student}"]
 
   evaluate:
     foreach: ${seeds}
     do:
       cmd: ganba stage evaluate ${item}
-      params: [pads, back_ends, defences, black_box.defences, classical.features, classical.classifiers]
-      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads", "models/seed-${item}/defences"]
+      params: [pads, back_ends, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers]
+      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads", "models/seed-${item}/defences",
+        src/ganba/asv, src/ganba/audio/files.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+        src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
+        src/ganba/evaluation/results.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
+        src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+        src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
+        src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
+        src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/evaluate.py,
+        src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
+        src/ganba/tables.py, src/ganba/training]
       outs: ["results/seed-${item}/unattacked"]
 
   study:
     matrix: {seed: "${seeds}", study: "${classical.studies}"}
     cmd: ganba stage study ${item.seed} ${item.study}
-    params: [pads, back_ends.0, defences, black_box.defences, classical.features, classical.classifiers, classical.settings]
-    deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads", "models/seed-${item.seed}/defences"]
+    params: [pads, back_ends.0, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers, classical.settings]
+    deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads",
+      "models/seed-${item.seed}/defences", src/ganba/asv, src/ganba/audio/files.py, src/ganba/audio/pcm.py,
+      src/ganba/classical, src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
+      src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/export/gmm.py,
+      src/ganba/export/graph.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
+      src/ganba/features/clips.py, src/ganba/features/constant_q.py, src/ganba/features/cqcc.py,
+      src/ganba/features/deltas.py, src/ganba/features/kinds.py, src/ganba/features/lfcc.py,
+      src/ganba/features/mfcc.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
+      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
+      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/detectors.py,
+      src/ganba/stages/extract_classical.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
+      src/ganba/stages/study.py, src/ganba/stages/systems.py, src/ganba/stages/train_classical.py,
+      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/studies/${item.study}"]
+
+  train_surrogate:
+    foreach: ${seeds}
+    do:
+      cmd: ${launcher} ganba stage train_surrogate ${item}
+      params: [audit.surrogate_steps, pad.window_frames, pad.lcnn_widths, pad.batch_size, pad.learning_rate]
+      deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
+        src/ganba/evaluation/scoring.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py, src/ganba/stages/job.py,
+        src/ganba/stages/train_surrogate.py, src/ganba/storage.py, src/ganba/training]
+      outs: ["models/seed-${item}/surrogate"]
+
+  audit:
+    foreach: ${seeds}
+    do:
+      cmd: ganba stage audit ${item} none
+      params: &audit_params [back_ends.0, audit.full, audit.quick, ganba.crop_frames, ganba.batch_size]
+      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/surrogate",
+        "models/seed-${item}/pads/${pads[0]}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+        src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
+        src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
+        src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
+        src/ganba/audit/harmless.py, src/ganba/audit/masking.py, src/ganba/audit/victim.py,
+        src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
+        src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
+        src/ganba/features/clips.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+        src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
+        src/ganba/recipes/margin.py, src/ganba/recipes/white_box.py, src/ganba/stages/audit.py,
+        src/ganba/stages/job.py, src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py,
+        src/ganba/training]
+      outs: ["results/seed-${item}/audit/none-dev", "results/seed-${item}/audit/none-eval"]
+
+  audit_defended: &audit_defended
+    matrix: {seed: "${seeds}", defence: "${defences}"}
+    cmd: ganba stage audit ${item.seed} ${item.defence}
+    params: *audit_params
+    deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/surrogate",
+      "models/seed-${item.seed}/defences/${item.defence}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
+      src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
+      src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
+      src/ganba/audit/harmless.py, src/ganba/audit/masking.py, src/ganba/audit/victim.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
+      src/ganba/features/clips.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
+      src/ganba/recipes/margin.py, src/ganba/recipes/white_box.py, src/ganba/stages/audit.py,
+      src/ganba/stages/job.py, src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py,
+      src/ganba/training]
+    outs: ["results/seed-${item.seed}/audit/${item.defence}-dev", "results/seed-${item.seed}/audit/${item.defence}-eval"]
+
+  audit_black_box:
+    <<: *audit_defended
+    matrix: {seed: "${seeds}", defence: "${black_box.defences}"}
+
+  audit_adaptive:
+    <<: *audit_defended
+    matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
 
   export:
     cmd: ganba stage export ${seeds[0]}
-    params: [profile, back_ends.0, defences, black_box.defences]
-    deps: [data/corpus, "models/seed-${seeds[0]}/asv", "models/seed-${seeds[0]}/defences"]
+    params: [profile, export, back_ends.0, defences, adaptive_defences, black_box.defences]
+    deps: [data/corpus, "models/seed-${seeds[0]}/asv", "models/seed-${seeds[0]}/defences",
+      "results/seed-${seeds[0]}/audit", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
+      src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
+      src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
+      src/ganba/audit/harmless.py, src/ganba/audit/victim.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+      src/ganba/evaluation/trials.py, src/ganba/export/bundle.py, src/ganba/export/gate.py,
+      src/ganba/export/graph.py, src/ganba/export/parity.py, src/ganba/export/tandem.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py, src/ganba/features/clips.py,
+      src/ganba/features/silence.py, src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py,
+      src/ganba/metrics/cells.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/margin.py,
+      src/ganba/recipes/white_box.py, src/ganba/runtime/manifest.py, src/ganba/runtime/refusals.py,
+      src/ganba/runtime/sessions.py, src/ganba/stages/export.py, src/ganba/stages/job.py,
+      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: [export]
 
   register:
     cmd: ganba stage register
-    deps: [export]
+    deps: [export, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/runtime/manifest.py,
+      src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
+      src/ganba/stages/register.py, src/ganba/tracking/pyfunc.py, src/ganba/tracking/registry.py]
     outs: [registration]
 
   report:
     cmd: ganba stage report
-    params: [profile, seeds, pads, back_ends, attacks, defences, black_box, classical.features, classical.classifiers,
+    params: [profile, seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]
-    deps: [results, export]
+    deps: [results, export, src/ganba/evaluation/results.py, src/ganba/metrics/curves.py, src/ganba/metrics/det.py,
+      src/ganba/report, src/ganba/stages/report.py]
     outs: [reports]
 
 metrics:

@@ -21,8 +21,7 @@ class PadSettings:
     learning_rate: float = limited(gt=0)
 
     def __post_init__(self) -> None:
-        if len(self.lcnn_widths) % 2 == 0 or min(self.lcnn_widths) < 1:
-            raise ValueError("lcnn_widths must be the stem's width and then a pair for each stage, all positive")
+        _check_widths(self.lcnn_widths)
 
 
 @dataclass(frozen=True)
@@ -59,3 +58,47 @@ class DefenceSettings:
     epsilon: float = limited(gt=0)
     pgd_steps: int = limited(ge=1)
     train_asv: bool = limited()
+
+
+@dataclass(frozen=True)
+class RobustSettings:
+    lcnn_widths: tuple[int, ...] = limited(min_length=3, max_length=11)
+    floor_decibels: float | None = limited(gt=0, le=80)
+    steps: int = limited(ge=1)
+    batch_size: int = limited(ge=4)
+    learning_rate: float = limited(gt=0)
+    attack_steps: int = limited(ge=1)
+    waveform_budget: float = limited(gt=0)
+    epsilon: float = limited(gt=0)
+    waveform_share: float = limited(ge=0, le=1)
+    spectrogram_share: float = limited(ge=0, le=1)
+    generator_share: float = limited(ge=0, le=1)
+    generator_life: int = limited(ge=1)
+    noisy_share: float = limited(ge=0, le=1)
+
+    def __post_init__(self) -> None:
+        _check_widths(self.lcnn_widths)
+        if self.waveform_share + self.spectrogram_share + self.generator_share > 1:
+            raise ValueError("waveform_share, spectrogram_share and generator_share add up to more than 1")
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    spoofs: int | None = limited(ge=1)
+    pgd_steps: int = limited(ge=1)
+    restarts: int = limited(ge=1)
+    generators: int = limited(ge=1)
+    generator_steps: int = limited(ge=1)
+    filter_steps: int = limited(ge=1)
+    queries: int = limited(ge=1)
+    epsilons: tuple[float, ...] = limited()
+    waveform_budgets: tuple[float, ...] = limited()
+
+    def __post_init__(self) -> None:
+        if min((*self.epsilons, *self.waveform_budgets), default=1) <= 0:
+            raise ValueError("epsilons and waveform_budgets must be positive")
+
+
+def _check_widths(widths: tuple[int, ...]) -> None:
+    if len(widths) % 2 == 0 or min(widths) < 1:
+        raise ValueError("lcnn_widths must be the stem's width and then a pair for each stage, all positive")

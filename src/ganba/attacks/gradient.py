@@ -2,31 +2,104 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
+MOMENTUM = 0.75
+GROWTH, SHRINKAGE = 1.1, 0.8
+
+
+class Stepper(Protocol):
+    def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
+        """The move to make from `offset`, where each clip has these scores and this gradient."""
+
+    def result(self, offset: Tensor, score: Callable[[], Tensor]) -> Tensor:
+        """The offset to keep, given the last one and a way to score it."""
+
+
+@dataclass(frozen=True)
+class FixedSteps:
+    size: float
+
+    def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
+        return gradient.sign_().mul_(self.size)
+
+    def result(self, offset: Tensor, score: Callable[[], Tensor]) -> Tensor:
+        return offset
+
+
+class AdaptiveSteps:
+    """Momentum, and a step for each clip that grows while its score rises and shrinks when it falls.
+
+    It keeps each clip's best point over all restarts, so the result is never weaker than the start.
+    """
+
+    def __init__(self, size: float, original: Tensor) -> None:
+        self.first_size = size
+        self.best = torch.zeros_like(original)
+        self.best_scores = original.new_full((len(original),) + (1,) * (original.ndim - 1), -torch.inf)
+        self._restart()
+
+    def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
+        scores = self._remember(offset, scores)
+        self.sizes = (self.sizes * torch.where(scores > self.previous, GROWTH, SHRINKAGE)).clamp(max=self.first_size)
+        self.previous = scores
+        # Near-empty bins make some gradients enormous, so each is scaled before it joins the average.
+        scale = gradient.abs().mean(tuple(range(1, gradient.ndim)), keepdim=True).clamp(min=1e-30)
+        self.direction = MOMENTUM * self.direction + gradient / scale
+        return self.direction.sign() * self.sizes
+
+    def result(self, offset: Tensor, score: Callable[[], Tensor]) -> Tensor:
+        self._remember(offset, score())
+        self._restart()
+        return self.best
+
+    def _remember(self, offset: Tensor, scores: Tensor) -> Tensor:
+        scores = scores.view_as(self.best_scores)
+        self.best = torch.where(scores > self.best_scores, offset, self.best)
+        self.best_scores = torch.maximum(scores, self.best_scores)
+        return scores
+
+    def _restart(self) -> None:
+        self.sizes = torch.full_like(self.best_scores, self.first_size)
+        self.previous = torch.full_like(self.best_scores, -torch.inf)
+        self.direction = torch.zeros_like(self.best)
+
 
 @dataclass(frozen=True)
 class GradientAttack:
-    """Raises a score by signed gradient steps, inside an L∞ ball of radius `epsilon`."""
+    """Raises each clip's score by signed gradient steps, inside an L∞ ball of radius `epsilon`.
+
+    Starts after the first are always random.
+    """
 
     epsilon: float
     steps: int
     step_size: float
     random_start: bool
+    adaptive: bool = False
+    starts: int = 1
 
+    @torch.no_grad()
     def __call__(self, score: Callable[[Tensor], Tensor], original: Tensor) -> Tensor:
-        offset = torch.zeros_like(original)
-        if self.random_start:
-            offset.uniform_(-self.epsilon, self.epsilon)
-        for _ in range(self.steps):
-            with torch.enable_grad():
-                attacked = (original + offset).requires_grad_()
-                # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
-                (gradient,) = torch.autograd.grad(score(attacked).sum(), attacked)
-            offset.add_(gradient.sign_(), alpha=self.step_size).clamp_(-self.epsilon, self.epsilon)
-        return original + offset
+        stepper: Stepper = AdaptiveSteps(self.step_size, original) if self.adaptive else FixedSteps(self.step_size)
+        for start in range(self.starts):
+            offset = torch.zeros_like(original)
+            if self.random_start or start:
+                offset.uniform_(-self.epsilon, self.epsilon)
+            for _ in range(self.steps):
+                with torch.enable_grad():
+                    attacked = (original + offset).requires_grad_()
+                    # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
+                    scores = score(attacked)
+                    (gradient,) = torch.autograd.grad(scores.sum(), attacked)
+                offset.add_(stepper.step(offset, scores, gradient)).clamp_(-self.epsilon, self.epsilon)
+            last = original + offset
+            result = stepper.result(offset, partial(score, last))
+        return original + result
 
 
 def fgsm(epsilon: float, steps: int = 1) -> GradientAttack:
@@ -37,6 +110,11 @@ def fgsm(epsilon: float, steps: int = 1) -> GradientAttack:
 def pgd(epsilon: float, steps: int) -> GradientAttack:
     """Eq. 5, with steps that can cross the ball from any start."""
     return GradientAttack(epsilon, steps, 2.5 * epsilon / steps, random_start=True)
+
+
+def adaptive_pgd(epsilon: float, steps: int, starts: int = 1) -> GradientAttack:
+    """The audit's PGD."""
+    return GradientAttack(epsilon, steps, epsilon * min(1.0, 2 / steps**0.5), False, adaptive=True, starts=starts)
 
 
 GRADIENT_ATTACKS: dict[str, Callable[[float, int], GradientAttack]] = {"fgsm": fgsm, "pgd": pgd}

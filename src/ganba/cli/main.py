@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ganba.cli import features, inference, metrics, results, workspace
+from ganba.cli import audit, features, inference, metrics, results, workspace
 from ganba.errors import GanbaError
 
 app = typer.Typer(
@@ -19,6 +19,8 @@ app.command()(workspace.link)
 app.command()(workspace.ui)
 app.command(hidden=True)(workspace.stage)
 app.command()(results.results)
+app.command()(audit.audit)
+app.command()(audit.evaluate)
 app.command()(inference.score)
 app.command()(inference.enrol)
 app.command()(inference.verify)

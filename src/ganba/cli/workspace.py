@@ -1,5 +1,6 @@
 """The commands that make and run a workspace."""
 
+import gc
 import os
 import sys
 from enum import StrEnum
@@ -63,7 +64,13 @@ def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = 
         link_code(workspace.root)
     if not name.isidentifier() or find_spec(f"ganba.stages.{name}") is None:
         raise InputError(f"There is no stage {name}. dvc.yaml lists them.")
-    import_module(f"ganba.stages.{name}").run(workspace, *(arguments or []))
+    # Imports make a million lasting objects. Collecting them, again and again and at exit, costs a second a stage.
+    gc.disable()
+    module = import_module(f"ganba.stages.{name}")
+    gc.freeze()
+    gc.enable()
+    module.run(workspace, *(arguments or []))
+    gc.freeze()
 
 
 def ui(port: int = 5000) -> None:

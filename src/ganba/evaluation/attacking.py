@@ -42,6 +42,12 @@ def spoof_rows(corpus: Corpus, split: str, count: int | None) -> np.ndarray:
     return sample_rows(rows[~corpus.is_bonafide[rows]], count)
 
 
+def change_size(before: Clips, after: Clips) -> Tensor:
+    """[batch]: the RMS difference of two spectrograms."""
+    squares = (after.features - before.features).square().mean(2) * frame_mask(*before)
+    return (squares.sum(1) / before.frames).sqrt()
+
+
 def attack_rows(
     perturb: Perturb,
     victims: Sequence[tuple[Pad, Verifier]],
@@ -55,8 +61,7 @@ def attack_rows(
 
     def outcome(clips: Clips) -> Tensor:
         attacked = clips.replaced(perturb(clips))
-        squares = (attacked.features - clips.features).square().mean(2) * frame_mask(*clips)
-        sizes = (squares.sum(1) / clips.frames).sqrt()
+        sizes = change_size(clips, attacked)
         scores = torch.stack([pad.score(attacked) for pad, _ in victims], dim=1)
         return torch.cat([sizes[:, None], scores, *(verifier.embed(attacked) for verifier in verifiers)], dim=1)
 

@@ -45,9 +45,11 @@ def judge(
     return Result(labels, {name: float(value) for name, value in figures.items()}, by_method, _det(scored))
 
 
-def write_scores(folder: Path, labels: Labels, tandem: Tandem, changed: Changed | None = None) -> None:
-    """The eval scores in the organisers' layouts."""
-    scored, corpus = tandem.score("eval", changed), tandem.corpus
+def write_scores(
+    folder: Path, labels: Labels, tandem: Tandem, changed: Changed | None = None, split: str = "eval"
+) -> None:
+    """In the organisers' layouts."""
+    scored, corpus = tandem.score(split, changed), tandem.corpus
     names, attacks = corpus.names[scored.rows], corpus.attacks[scored.rows]
     write_cm_scores(folder / f"{labels.name}.cm.txt", names, attacks, scored.is_bonafide, scored.pad)
     write_asv_scores(folder / f"{labels.name}.asv.txt", corpus.attacks[scored.trial_rows], scored.keys, scored.asv)

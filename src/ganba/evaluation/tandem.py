@@ -61,6 +61,8 @@ class Tandem:
     def __init__(
         self, corpus: Corpus, pad_scores: np.ndarray, verifier: Verifier, back_end: str, embeddings: np.ndarray
     ) -> None:
+        # The rows that count. Only a PAD that scored a sample of them needs fewer.
+        self.heard = np.ones(len(corpus), bool)
         self.corpus, self.pad_scores, self.embeddings = corpus, pad_scores, embeddings
         self.verifier, self.back_end = verifier, back_end
         self._unchanged: dict[str, tuple[Trials, np.ndarray, np.ndarray]] = {}
@@ -68,9 +70,9 @@ class Tandem:
     def score(self, split: str, changed: Changed | None = None) -> Scored:
         """With `changed`, its clips stand in for their originals, and the other spoofs are left out."""
         trials, enrolled, asv = self._trials(split)
-        pad, kept = self.pad_scores, np.ones(len(self.corpus), bool)
+        pad, kept = self.pad_scores, self.heard
         if changed:
-            pad, asv, kept = pad.copy(), asv.copy(), self.corpus.is_bonafide.copy()
+            pad, asv, kept = pad.copy(), asv.copy(), kept & self.corpus.is_bonafide
             pad[changed.rows], kept[changed.rows] = changed.pad_scores, True
             positions = np.full(len(self.corpus), -1)
             positions[changed.rows] = np.arange(len(changed.rows))
@@ -94,6 +96,13 @@ class Tandem:
     def unchanged(self, rows: np.ndarray) -> Changed:
         """The originals of some rows, for a like-for-like comparison."""
         return Changed(rows, self.pad_scores[rows], self.embeddings[rows])
+
+    def claimed_voiceprints(self, split: str, rows: np.ndarray) -> np.ndarray:
+        """For each spoof, the voiceprint that it is presented against. One in no trial gets its own embedding."""
+        trials, enrolled, _ = self._trials(split)
+        models = np.full(len(self.corpus), -1)
+        models[trials.rows] = trials.models
+        return np.where(models[rows, None] >= 0, enrolled[models[rows]], self.embeddings[rows])
 
     def speaker_cosines(self, changed: Changed) -> np.ndarray:
         # Embeddings all have the length √size.

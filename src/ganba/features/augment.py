@@ -1,4 +1,4 @@
-"""Rooms and noise for the speaker network's training copies."""
+"""Rooms and noise for training."""
 
 import numpy as np
 import torch
@@ -20,9 +20,14 @@ def reverberate(waveform: Tensor, rng: np.random.Generator) -> Tensor:
     return functional.fftconvolve(waveform, torch.from_numpy(response).to(waveform))[: len(waveform)]
 
 
-def add_noise(waveform: Tensor, rng: np.random.Generator) -> Tensor:
-    """Add noise of a random colour to [samples], 15 to 45 dB below it."""
-    white = torch.from_numpy(rng.standard_normal(len(waveform) + 256)).to(waveform)
-    colour = torch.from_numpy(rng.uniform(0, 0.98) ** np.arange(257)).to(waveform)
-    noise = functional.fftconvolve(white, colour, mode="valid")
-    return functional.add_noise(waveform, noise, waveform.new_tensor(rng.uniform(15, 45)))
+def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float, float] = (15, 45)) -> Tensor:
+    """Add noise of a random colour to each of [..., samples], at a ratio drawn from `decibels`."""
+    *batch, samples = waveforms.shape
+    seeded = torch.Generator(waveforms.device).manual_seed(int(rng.integers(2**63)))
+    white = torch.randn(*batch, 1 << samples.bit_length(), generator=seeded, device=waveforms.device)
+    spectrum = torch.fft.rfft(white)
+    # The response of a one-pole low-pass filter.
+    poles = waveforms.new_tensor(rng.uniform(0, 0.98, (*batch, 1)))
+    cosines = torch.linspace(0, np.pi, spectrum.shape[-1], device=waveforms.device).cos()
+    noise = torch.fft.irfft(spectrum * (1 + poles**2 - 2 * poles * cosines).rsqrt())[..., :samples]
+    return functional.add_noise(waveforms, noise, waveforms.new_tensor(rng.uniform(*decibels, batch)))

@@ -13,7 +13,7 @@ from ganba.features.spectrogram import frame_count, log_spectrogram
 from ganba.progress import track
 
 # Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
-BATCH_FRAMES = {"cpu": 2_000, "cuda": 60_000}
+BATCH_FRAMES = {"cpu": 2_000, "cuda": 100_000}
 
 
 class Clips(NamedTuple):
@@ -28,6 +28,33 @@ class Clips(NamedTuple):
 
     def replaced(self, features: Tensor) -> "Clips":
         return Clips(features, self.frames)
+
+
+class Audio(NamedTuple):
+    """`waveform` is [batch, samples]. A clip's samples past its count in `samples` are zeros."""
+
+    waveform: Tensor
+    samples: Tensor
+
+    @classmethod
+    def unpadded(cls, waveform: Tensor) -> "Audio":
+        return cls(waveform, torch.full((len(waveform),), waveform.shape[1], device=waveform.device))
+
+    def mask(self) -> Tensor:
+        return torch.arange(self.waveform.shape[1], device=self.samples.device) < self.samples[:, None]
+
+    def rms(self) -> Tensor:
+        return (self.waveform.square().sum(1) / self.samples).sqrt()
+
+    def replaced(self, waveform: Tensor) -> "Audio":
+        return Audio(waveform, self.samples)
+
+    def rounded(self) -> "Audio":
+        """As a 16-bit file would hold it."""
+        return self.replaced((self.waveform * 32768).round().clamp(-32768, 32767) / 32768 * self.mask())
+
+    def spectrogram(self) -> Clips:
+        return Clips(log_spectrogram(self.waveform), frame_count(self.samples))
 
 
 class HeldClips:
@@ -48,19 +75,27 @@ def to_waveform(samples: Tensor) -> Tensor:
     return samples if samples.is_floating_point() else samples.float() / 32768
 
 
+def _padded(store: ClipSource, rows: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:
+    padded = pad_sequence([torch.tensor(store[row]) for row in rows], batch_first=True)
+    return padded.to(device), torch.tensor(store.lengths[rows], device=device)
+
+
+def load_audio(store: ClipSource, rows: np.ndarray, device: torch.device) -> Audio:
+    padded, lengths = _padded(store, rows, device)
+    return Audio(to_waveform(padded), lengths)
+
+
 def load_clips(store: ClipSource, rows: np.ndarray, device: torch.device) -> Clips:
     """Stored features as they are, or the spectrograms of stored audio."""
-    padded = pad_sequence([torch.tensor(store[row]) for row in rows], batch_first=True).to(device)
-    lengths = store.lengths[rows]
-    if padded.ndim == 2:
-        padded, lengths = log_spectrogram(to_waveform(padded)), frame_count(lengths)
-    return Clips(padded, torch.tensor(lengths, device=device))
+    if store[rows[0]].ndim == 1:
+        return load_audio(store, rows, device).spectrogram()
+    return Clips(*_padded(store, rows, device))
 
 
-def clip_batches(
+def batch_positions(
     store: ClipSource, rows: np.ndarray, device: torch.device, description: str
-) -> Iterator[tuple[np.ndarray, Clips]]:
-    """Yield positions in `rows` with their clips, longest first."""
+) -> Iterator[np.ndarray]:
+    """Positions in `rows`, grouped by length, longest first."""
     if not len(rows):
         return
     lengths = store.lengths[rows]
@@ -71,5 +106,11 @@ def clip_batches(
         size = max(1, BATCH_FRAMES[device.type] // frames[order[start]])
         batches.append(order[start : start + size])
         start += size
-    for positions in track(batches, description):
+    yield from track(batches, description)
+
+
+def clip_batches(
+    store: ClipSource, rows: np.ndarray, device: torch.device, description: str
+) -> Iterator[tuple[np.ndarray, Clips]]:
+    for positions in batch_positions(store, rows, device, description):
         yield positions, load_clips(store, rows[positions], device)

@@ -1,5 +1,7 @@
 """The log-power spectrogram that serves training, attacks and the ONNX graphs."""
 
+from typing import TypeVar
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,8 +14,10 @@ BINS = 256
 # About the power of 16-bit rounding noise in one bin.
 POWER_FLOOR = 1e-8
 
+Counts = TypeVar("Counts", np.ndarray, Tensor)
 
-def frame_count(samples: np.ndarray) -> np.ndarray:
+
+def frame_count(samples: Counts) -> Counts:
     return 1 + (samples - WINDOW_SAMPLES) // HOP_SAMPLES
 
 

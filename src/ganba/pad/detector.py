@@ -22,6 +22,8 @@ class PadSpec:
     architecture: str
     window_frames: int
     lcnn_widths: tuple[int, ...]
+    # Power this far below a window's mean is added to every bin, so that fainter detail counts for little.
+    floor_decibels: float | None = None
 
 
 NETWORKS: dict[str, Callable[[PadSpec], nn.Module]] = {
@@ -40,12 +42,20 @@ class Pad(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         """[batch, frames, 256] log power to [batch, 2] logits."""
+        if self.spec.floor_decibels is not None:
+            power = (windows - windows.amax((1, 2), keepdim=True).detach()).exp()
+            windows = (power / power.mean((1, 2), keepdim=True) * 10 ** (self.spec.floor_decibels / 10) + 1).log()
         # Gain is an offset in log power, so removing the mean makes the score deaf to level.
         image = (windows - windows.mean((1, 2), keepdim=True)) / LOG_POWER_SPREAD
         return self.network(image[..., None].permute(0, 3, 1, 2)).float()
 
+    def margin(self, windows: Tensor) -> Tensor:
+        """[batch]: the bona fide logit less the spoof logit."""
+        logits = self(windows)
+        return logits[:, BONAFIDE] - logits[:, SPOOF]
+
     def score(self, clips: Clips) -> Tensor:
-        """[batch]: bona fide logit less spoof logit, averaged over the fewest evenly spaced windows that cover a clip.
+        """[batch]: the margin, averaged over the fewest evenly spaced windows that cover a clip.
 
         A clip shorter than a window is repeated to fill it.
         """
@@ -57,8 +67,7 @@ class Pad(nn.Module):
         positions = (starts[..., None] + torch.arange(width, device=frames.device)) % frames[..., None]
         positions = positions + longest * torch.arange(batch, device=frames.device)[:, None, None]
         windows = clips.features.reshape(-1, BINS).index_select(0, positions.flatten())
-        logits = self(windows.reshape(-1, width, BINS))
-        scores = (logits[:, BONAFIDE] - logits[:, SPOOF]).reshape(batch, -1)
+        scores = self.margin(windows.reshape(-1, width, BINS)).reshape(batch, -1)
         return (scores * (slots < counts)).sum(1) / counts[:, 0]
 
     def save(self, path: Path) -> None:
@@ -68,7 +77,7 @@ class Pad(nn.Module):
     def load(cls, path: Path) -> "Pad":
         """The saved PAD, frozen."""
         weights, spec = load_tensors(path)
-        pad = cls(PadSpec(spec["architecture"], spec["window_frames"], tuple(spec["lcnn_widths"])))
+        pad = cls(PadSpec(**spec | {"lcnn_widths": tuple(spec["lcnn_widths"])}))
         pad.load_state_dict(weights)
         return pad.eval().requires_grad_(False)
 

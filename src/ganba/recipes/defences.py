@@ -8,7 +8,6 @@ from functools import partial
 from ganba.asv.verifier import Verifier
 from ganba.attacks.gradient import GRADIENT_ATTACKS
 from ganba.evaluation.pad_scores import dev_eer
-from ganba.features.clips import Clips
 from ganba.pad.detector import Pad
 from ganba.recipes.asv import SpeakerData, fit_back_ends, speaker_objective
 from ganba.recipes.black_box import Student, black_box_loss
@@ -56,7 +55,7 @@ def _ganba_black_box(job: Hardening) -> list[Objective]:
 
 def _gradient_examples(name: str, job: Hardening) -> list[Objective]:
     attack = GRADIENT_ATTACKS[name](job.settings.epsilon, job.settings.pgd_steps)
-    return [job.against(partial(attack, lambda windows: job.attacker.pad.score(Clips.unpadded(windows))))]
+    return [job.against(partial(attack, job.attacker.pad.margin))]
 
 
 DEFENCES: dict[str, Callable[[Hardening], list[Objective]]] = {

@@ -1,8 +1,11 @@
-"""The figure that an evaluation's run carries."""
+"""The figures that evaluations' and audits' runs carry."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from ganba.evaluation.results import Result
 from ganba.evaluation.tandem import Scored
 
 
@@ -19,4 +22,18 @@ def score_figure(scored: Scored, before: Scored | None, threshold: float) -> Fig
     axes.axvline(threshold, color="black", linestyle="--", label="deployed threshold")
     axes.set(xlabel="PAD score", ylabel="share of clips")
     axes.legend(loc="upper right")
+    return figure
+
+
+def robustness_figure(results: Sequence[Result]) -> Figure:
+    """The PAD's EER as the budget grows, for each attack that has one."""
+    figure = Figure(figsize=(6, 3.4))
+    axes = figure.add_axes((0.11, 0.15, 0.86, 0.8))
+    for attack in dict.fromkeys(result.labels.attack for result in results if result.labels.epsilon):
+        points = sorted((r.labels.epsilon or 0, r.figures["eer_pad"]) for r in results if r.labels.attack == attack)
+        axes.plot(*zip(*points, strict=True), marker="o", label=attack)
+    axes.set(
+        xscale="log", ylim=(-3, 103), xlabel="ε in log power, or the share of RMS on the waveform", ylabel="PAD EER, %"
+    )
+    axes.legend(fontsize="small")
     return figure

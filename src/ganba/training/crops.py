@@ -1,6 +1,6 @@
 """Random crops of stored clips."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ganba.corpus.corpus import Corpus
+from ganba.corpus.store import PackedStore
 from ganba.errors import InputError
 from ganba.features.clips import to_waveform
 from ganba.features.spectrogram import log_spectrogram, sample_count
@@ -44,8 +45,16 @@ class TrainCrops:
             raise InputError("The train split needs both bona fide and spoofed clips. Check its protocol.")
         return cls(corpus, bonafide, spoofs, device)
 
-    def spectrograms(self, rows: np.ndarray, frames: int, rng: np.random.Generator) -> Tensor:
-        """[rows, frames, 256], each at a random gain."""
-        samples = crop((self.corpus.audio[row] for row in rows), sample_count(frames), rng)
+    def waveforms(
+        self, rows: np.ndarray, frames: int, rng: np.random.Generator, versions: Sequence[PackedStore] = ()
+    ) -> Tensor:
+        """[rows, samples], each at a random gain. `versions` hold other renderings of the rows to choose among."""
+        stores = [self.corpus.audio, *versions]
+        clips = (stores[rng.integers(len(stores)) if versions else 0][row] for row in rows)
+        samples = crop(clips, sample_count(frames), rng)
         gains = torch.tensor(10 ** (rng.uniform(-1, 1, (len(rows), 1)) * GAIN_DECIBELS / 20), dtype=torch.float32)
-        return log_spectrogram(to_waveform(samples.to(self.device)) * gains.to(self.device))
+        return to_waveform(samples.to(self.device)) * gains.to(self.device)
+
+    def spectrograms(self, rows: np.ndarray, frames: int, rng: np.random.Generator) -> Tensor:
+        """[rows, frames, 256]."""
+        return log_spectrogram(self.waveforms(rows, frames, rng))

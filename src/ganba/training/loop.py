@@ -162,3 +162,13 @@ def _thawed(module: nn.Module) -> Iterator[None]:
         yield
     finally:
         module.eval().requires_grad_(False)
+
+
+@contextmanager
+def frozen(module: nn.Module) -> Iterator[None]:
+    """For a loss that attacks its own module: as it will be deployed, and without changing its statistics."""
+    module.eval().requires_grad_(False)
+    try:
+        yield
+    finally:
+        module.train().requires_grad_()

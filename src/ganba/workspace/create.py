@@ -60,7 +60,9 @@ def create_workspace(root: Path, document: Any) -> None:
     if taken := [name for name in (*FILES.values(), "params.yaml", ".dvc", "src/ganba") if (root / name).exists()]:
         raise InputError(f"{root} already holds {', '.join(taken)}. Choose another folder; nothing was changed.")
     if taken := [
-        name for name in ("data", "models", "results", "reports", "export", "registration") if (root / name).exists()
+        name
+        for name in ("data", "models", "results", "reports", "export", "registration", "audits")
+        if (root / name).exists()
     ]:
         raise InputError(f"{root} holds {', '.join(taken)}, which the pipeline would overwrite. Choose another folder.")
     if shutil.which("git") is None:
@@ -104,6 +106,7 @@ def _merge(document: Any, changes: Mapping[str, Any]) -> None:
             # In place, which keeps the line's comment.
             document[key].clear()
             document[key].extend(value)
+            document[key].fa.set_flow_style()
         else:
             document[key] = value
 

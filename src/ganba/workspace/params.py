@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +20,15 @@ from ruamel.yaml import YAML, YAMLError
 
 from ganba.classical.config import ClassicalConfig
 from ganba.errors import InputError
-from ganba.settings import AsvSettings, DefenceSettings, GanbaSettings, PadSettings, StudentSettings
+from ganba.settings import (
+    AsvSettings,
+    AuditSettings,
+    DefenceSettings,
+    GanbaSettings,
+    PadSettings,
+    RobustSettings,
+    StudentSettings,
+)
 
 GATHERED_TALKERS = "data/sources/talkers"
 GATHERED_BACKGROUND = "data/sources/background"
@@ -37,6 +45,11 @@ def _without_repeats(items: list[Item]) -> list[Item]:
 Distinct = Annotated[list[Item], AfterValidator(_without_repeats)]
 AtLeastOne = Annotated[list[Item], AfterValidator(_without_repeats), Field(min_length=1)]
 Network = Literal["lcnn", "resnet34", "senet50"]
+BlackBoxDefence = Literal["adv-fgsm", "adv-pgd", "adv-ganba", "ganba-black-box"]
+# Each kind of defence depends on other stages, so each has its own list.
+DEFENCE_LISTS = {"ganba": "defences", "ganba-robust": "adaptive_defences"} | dict.fromkeys(
+    get_args(BlackBoxDefence), "black_box.defences"
+)
 
 
 class Section(BaseModel):
@@ -107,7 +120,7 @@ class SearchParams(Section):
 
 class BlackBoxParams(Section):
     students: Distinct[Network]
-    defences: Distinct[Literal["adv-fgsm", "adv-pgd", "adv-ganba", "ganba-black-box"]]
+    defences: Distinct[BlackBoxDefence]
     source: Network
 
     @model_validator(mode="after")
@@ -128,6 +141,16 @@ class ClassicalParams(Section):
         return [f"{feature}-{classifier}" for feature in self.features for classifier in self.classifiers]
 
 
+class AuditParams(Section):
+    full: bool
+    surrogate_steps: PositiveInt
+    quick: AuditSettings
+
+
+class ExportParams(Section):
+    most_misses: float = Field(ge=0, le=100)
+
+
 class Params(Section):
     profile: Literal["demo", "speech", "asvspoof2019"]
     scenario: Literal["LA", "PA"]
@@ -135,7 +158,8 @@ class Params(Section):
     pads: AtLeastOne[Network]
     back_ends: AtLeastOne[Literal["plda", "bvector"]]
     attacks: Distinct[Literal["fgsm", "pgd", "ganba"]]
-    defences: AtLeastOne[Literal["ganba"]]
+    defences: Distinct[Literal["ganba"]]
+    adaptive_defences: Distinct[Literal["ganba-robust"]]
     black_box: BlackBoxParams
     classical: ClassicalParams
     corpus: CorpusParams
@@ -149,23 +173,30 @@ class Params(Section):
     ganba: GanbaSettings
     student: StudentSettings
     defence: DefenceSettings
+    robust: RobustSettings
     search: SearchParams
     evaluation: EvaluationParams
+    audit: AuditParams
+    export: ExportParams
     launcher: str
     checkpoint_seconds: float = Field(ge=0)
 
     @model_validator(mode="after")
     def _crops_survive_pooling(self) -> Self:
-        least = 1 << (len(self.pad.lcnn_widths) + 1) // 2
+        least = 1 << (max(len(self.pad.lcnn_widths), len(self.robust.lcnn_widths)) + 1) // 2
         if min(self.pad.window_frames, self.ganba.crop_frames) < least:
-            raise ValueError(
-                f"with these pad.lcnn_widths, pad.window_frames and ganba.crop_frames need at least {least}"
-            )
+            raise ValueError(f"with these lcnn_widths, pad.window_frames and ganba.crop_frames need at least {least}")
+        return self
+
+    @model_validator(mode="after")
+    def _something_ships(self) -> Self:
+        if not self.all_defences:
+            raise ValueError("no defence is listed, so there is no hardened system to export")
         return self
 
     @property
     def all_defences(self) -> list[str]:
-        return [*self.defences, *self.black_box.defences]
+        return [*self.defences, *self.black_box.defences, *self.adaptive_defences]
 
 
 def read_yaml(path: Path) -> Any:
@@ -194,5 +225,7 @@ def _describe(problem: Mapping[str, Any], problems: list[Any]) -> str:
         return f"{place}: no such parameter." + (f" Did you mean {guess[0]}?" if guess else "")
     if problem["type"] == "missing":
         return f"{place}: missing."
+    if problem["type"] == "literal_error" and str(problem["input"]) in DEFENCE_LISTS:
+        return f"{place}: {problem['input']} belongs in the list {DEFENCE_LISTS[problem['input']]}."
     value = "" if isinstance(problem["input"], Mapping) else f" It is {problem['input']!r}."
     return f"{place}: {problem['msg'].removeprefix('Value error, ')}.{value}"

@@ -7,7 +7,8 @@ seeds: [0]  # Several give a mean and a spread. The first one's system is export
 pads: [lcnn]  # lcnn, resnet34, senet50
 back_ends: [plda]  # plda, bvector
 attacks: [fgsm, pgd, ganba]
-defences: [ganba]
+defences: [ganba]  # The paper's white-box GANBA.
+adaptive_defences: [ganba-robust]
 black_box:
   students: []  # lcnn, resnet34, senet50
   defences: []  # adv-fgsm, adv-pgd, adv-ganba, ganba-black-box
@@ -79,6 +80,20 @@ defence:
   epsilon: 1.0  # Of the examples for adv-fgsm and adv-pgd.
   pgd_steps: 3
   train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
+robust:  # The defence ganba-robust.
+  lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
+  floor_decibels: 30.0  # Below a window's mean power. null means no floor.
+  steps: 400
+  batch_size: 32
+  learning_rate: 0.002
+  attack_steps: 3
+  waveform_budget: 0.012  # As a share of the RMS.
+  epsilon: 1.0
+  waveform_share: 0.375  # Of a batch's spoofs, for each adversary.
+  spectrogram_share: 0.25
+  generator_share: 0.125
+  generator_life: 200  # Steps before a new generator takes over.
+  noisy_share: 0.3
 search:  # On the dev split.
   ganba_trials: 4
   epsilon_trials: 3
@@ -88,6 +103,21 @@ search:  # On the dev split.
   spoofs: 24
 evaluation:
   spoofs: 64  # How many eval spoofs each attack perturbs. null means all.
+audit:
+  full: false  # True runs the full audit in the pipeline, which wants a GPU.
+  surrogate_steps: 150
+  quick:
+    spoofs: 16
+    pgd_steps: 10
+    restarts: 1
+    generators: 1
+    generator_steps: 100
+    filter_steps: 20
+    queries: 20
+    epsilons: [1.0]  # Besides the reference, 0.1.
+    waveform_budgets: [0.001]  # Besides the reference, 0.01.
+export:
+  most_misses: 20.0  # Percent of bona fide dev clips. Within it, the fewest worst-case false accepts wins.
 
 launcher: ""  # For several GPUs: torchrun --nproc-per-node gpu --no-python
 checkpoint_seconds: 30

@@ -16,3 +16,5 @@ student: {warm_up_steps: 300, steps: 200}
 defence: {steps: 200}
 search: {ganba_trials: 6, epsilon_trials: 4, steps: 120, spoofs: 48}
 evaluation: {spoofs: 150}
+robust: {lcnn_widths: [16, 16, 24, 24, 32, 32, 16, 16, 16], steps: 3000}
+audit: {surrogate_steps: 300, quick: {spoofs: 32, generator_steps: 200}}

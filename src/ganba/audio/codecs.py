@@ -1,0 +1,29 @@
+"""Lossy codecs at ordinary rates, for augmentation and audits."""
+
+import io
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from ganba import SAMPLE_RATE
+from ganba.audio.decode import decode
+from ganba.audio.pcm import to_int16
+
+# Container, encoder and bits a second, for mono speech at 16 kHz.
+CODECS = {"mp3": ("mp3", "libmp3lame", 48_000), "aac": ("mp4", "aac", 48_000), "opus": ("ogg", "libopus", 32_000)}
+
+
+def through_codec(samples: NDArray[np.int16], codec: str, rate_factor: float = 1.0) -> NDArray[np.int16]:
+    """Encode and decode [samples], keeping the length."""
+    container_name, encoder, bit_rate = CODECS[codec]
+    file = io.BytesIO()
+    with av.open(file, "w", format=container_name) as container:
+        stream = container.add_stream(encoder, rate=SAMPLE_RATE, layout="mono")
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = int(bit_rate * rate_factor)
+        frame = av.AudioFrame.from_ndarray(np.array(samples)[None], format="s16", layout="mono")
+        frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    decoded = to_int16(decode(file.getvalue()))[: len(samples)]
+    return np.pad(decoded, (0, len(samples) - len(decoded)))

@@ -1,0 +1,1 @@
+"""What an informed adversary can do to a system, and what harmless changes cost its users."""

@@ -1,0 +1,29 @@
+"""Signs that a PAD only hides its gradients, so that the white-box figures flatter it."""
+
+from collections.abc import Iterable
+
+from ganba.audit.audit import REFERENCE_BUDGET
+from ganba.evaluation.results import Result
+
+# Points of false accepts that chance on a few clips can explain.
+TOLERANCE = 5.0
+UNBOUNDED_SUCCESS = 90.0
+
+
+def masking_signs(results: Iterable[Result]) -> list[str]:
+    rates = {
+        result.labels.attack: result.figures["false_accept_pad"]
+        for result in results
+        if result.labels.epsilon == REFERENCE_BUDGET or result.labels.attack == "unbounded"
+    }
+    if "waveform-pgd" not in rates:
+        return []
+    white_box = rates["waveform-pgd"]
+    signs = [
+        f"The {name} attack passes {rates[name]:.1f} % of spoofs, and white-box PGD only {white_box:.1f} %."
+        for name in ("transfer", "query")
+        if rates.get(name, 0) > white_box + TOLERANCE
+    ]
+    if rates.get("unbounded", 100) < UNBOUNDED_SUCCESS:
+        signs.append(f"An unbounded attack passes only {rates['unbounded']:.1f} % of spoofs.")
+    return signs

@@ -1,0 +1,24 @@
+"""A generator loss without Eq. 6's two weaknesses: it does not saturate, and it keeps the speaker at any scale."""
+
+from torch import Tensor
+from torch.nn import functional
+
+from ganba.asv.verifier import Verifier
+from ganba.features.clips import Clips
+from ganba.pad.detector import Pad
+from ganba.recipes.white_box import GeneratorLoss
+
+MARGIN_LEARNING_RATE = 1e-3
+HINGE_COSINE, HINGE_WEIGHT = 0.92, 20.0
+
+
+def margin_loss(pad: Pad, verifier: Verifier, aim: float, spread: float) -> GeneratorLoss:
+    """Push the PAD's score up to `aim`, in units of `spread`, with a hinge on the speaker cosine."""
+
+    def loss(original: Tensor, attacked: Tensor) -> Tensor:
+        cosine = functional.cosine_similarity(*(verifier.embed(Clips.unpadded(side)) for side in (original, attacked)))
+        return (
+            functional.softplus((aim - pad.margin(attacked)) / spread) + HINGE_WEIGHT * (HINGE_COSINE - cosine).relu()
+        )
+
+    return loss

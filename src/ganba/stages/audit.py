@@ -1,0 +1,56 @@
+"""Audit one system: the reference attacks on dev, which choose what ships, and everything on eval."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from ganba.audit.audit import FULL_SETTINGS, Audit, Finding
+from ganba.audit.masking import masking_signs
+from ganba.audit.victim import Victim
+from ganba.evaluation.judge import judge, write_scores
+from ganba.evaluation.results import Result, write_results
+from ganba.pad.detector import Pad
+from ganba.settings import AuditSettings
+from ganba.stages.job import Job, start_job
+from ganba.stages.model_files import PAD_WEIGHTS
+from ganba.stages.systems import load_system
+from ganba.tracking.figures import robustness_figure
+from ganba.workspace.layout import Workspace
+
+LOGGED = ("eer_pad", "false_accept_pad", "false_accept_tandem", "miss_pad", "speaker_cosine", "perturbation_rms")
+
+
+def run(workspace: Workspace, seed: str, defence: str) -> None:
+    with start_job(workspace, "audit", seed, defence) as job:
+        system = load_system(job, defence)
+        settings = FULL_SETTINGS if job.params.audit.full else job.params.audit.quick
+        audit = new_audit(job, Victim.of(system.labels, system.tandem, system.pad), settings)
+        for split, findings in (("dev", audit.references), ("eval", audit.everything)):
+            with workspace.writing(job.results("audit", f"{defence}-{split}")) as folder:
+                record_audit(job, audit, split, findings(split), folder)
+
+
+def new_audit(job: Job, victim: Victim, settings: AuditSettings) -> Audit:
+    surrogate = Pad.load(job.models("surrogate", PAD_WEIGHTS)).to(job.device)
+    return Audit(victim, job.crops, surrogate, settings, job.params.ganba, job.trainer("audit"))
+
+
+def record_audit(job: Job, audit: Audit, split: str, findings: Iterable[Finding], folder: Path) -> list[Result]:
+    """Judge the findings, into `folder` and one MLflow run."""
+    victim, results = audit.victim, []
+    tags = {name: value for name, value in victim.labels.tags().items() if name in ("pad", "asv", "defence")}
+    with job.tracker.run(f"audit_{split}_{victim.labels.name}", tags | {"split": split}, asdict(audit.settings)) as run:
+        for finding in findings:
+            labels = finding.labels
+            results.append(result := judge(labels, victim.tandem, finding.changed, split))
+            write_scores(folder, labels, victim.tandem, finding.changed, split)
+            name = labels.attack if labels.epsilon is None else f"{labels.attack}_{labels.epsilon:g}"
+            run.log(0, {f"{figure}/{name}": result.figures[figure] for figure in LOGGED if figure in result.figures})
+        masked = masking_signs(results)
+        warnings = [] if victim.has_gradients else ["It has no gradients, so an informed attacker would do better."]
+        write_results(folder, results)
+        (folder / "audit.json").write_text(json.dumps({"masked": masked, "warnings": warnings}), encoding="utf-8")
+        run.tag("gradients_masked", str(bool(masked)).lower())
+        run.figure("robustness", robustness_figure(results))
+    return results
