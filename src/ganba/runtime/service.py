@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -13,6 +14,7 @@ from ganba.runtime.voiceprint import Voiceprint
 
 MAX_ROWS = 64
 TASKS = ("auto", "score", "verify", "enrol")
+_BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 Row = Mapping[str, Any]
 
@@ -44,16 +46,13 @@ class Service:
         if not verifies:
             return asdict(self._system.score(_audio(row)))
         if not isinstance(row.get("voiceprint"), str):
-            raise InputError("The voiceprint is missing. Send the text that `ganba enrol` wrote, as a string.")
+            raise InputError("The voiceprint is missing or is not a string. Send the text that `ganba enrol` wrote.")
         return asdict(self._system.verify(Voiceprint.from_json(row["voiceprint"]), _audio(row)))
 
 
 def _audio(row: Row) -> bytes:
     audio = row.get("audio")
-    if isinstance(audio, bytes):
-        return audio
-    try:
-        # MLflow leaves base64 undecoded in a request's `inputs`.
-        return base64.b64decode(audio)  # type: ignore[arg-type]
-    except (TypeError, ValueError) as error:
-        raise InputError("The audio is missing or is not base64. Send the bytes of an audio file in base64.") from error
+    if not isinstance(audio, bytes):
+        raise InputError("The audio is missing. Send the bytes of an audio file, in base64.")
+    # MLflow decodes `dataframe_records` but not `inputs`. No audio file is itself valid base64.
+    return base64.b64decode(audio) if _BASE64.fullmatch(audio) else audio

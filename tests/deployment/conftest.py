@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import soundfile
+import torch
+
+from ganba import SAMPLE_RATE, System
+from ganba.asv.verifier import Verifier
+from ganba.audio.pcm import to_float32, to_int16
+from ganba.evaluation.thresholds import Calibration
+from ganba.export.bundle import write_bundle
+from ganba.features.clips import Clips
+from ganba.features.spectrogram import log_spectrogram
+from ganba.pad.detector import Pad, PadSpec, WaveformPad
+from ganba.simulate.talkers import draw_talker, speak
+
+
+@pytest.fixture(scope="session")
+def ranked():
+    """Untrained networks, and clips from the PAD's lowest score to its highest."""
+    rng = np.random.default_rng(0)
+    clips = [to_float32(to_int16(speak(draw_talker("fm"[n % 2], rng), rng))) for n in range(6)]
+    with torch.random.fork_rng(devices=[]), torch.no_grad():
+        torch.manual_seed(0)
+        pad, verifier = Pad(PadSpec("lcnn", 64, (4, 4, 8))).eval(), Verifier(32, 12).eval()
+        # Centred, the embeddings of an untrained network still tell clips apart.
+        vectors = [verifier.x_vector(Clips.unpadded(log_spectrogram(torch.tensor(clip)[None]))) for clip in clips]
+        verifier.centre.copy_(torch.cat(vectors).mean(0))
+        scores = [WaveformPad(pad, 1, 0)(torch.tensor(clip)[None]).item() for clip in clips]
+    return pad, verifier, [clips[n] for n in np.argsort(scores)], sorted(scores)
+
+
+@pytest.fixture(scope="session")
+def clips(ranked):
+    """The bundle's PAD rejects the first two and accepts the rest."""
+    return ranked[2]
+
+
+@pytest.fixture(scope="session")
+def files(clips, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    for number, clip in enumerate(clips):
+        soundfile.write(folder / f"{number} é [b].flac", to_int16(clip), SAMPLE_RATE)
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def bundle(ranked, tmp_path_factory):
+    pad, verifier, clips, scores = ranked
+    folder, calibration = tmp_path_factory.mktemp("bundle"), Calibration(3.0, -0.7, (scores[1] + scores[2]) / 2)
+    write_bundle(folder, pad, calibration, verifier, "plda", 3.5, {"eer": float("nan"), "note": "é"}, clips[:2])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def system(bundle):
+    return System(bundle, "cpu", threads=1)
+
+
+@pytest.fixture(scope="session")
+def voiceprint(system, clips):
+    return system.enrol(clips[5])

@@ -1,0 +1,105 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from ganba import InputError, System, Voiceprint
+from ganba.audio.pcm import to_int16
+
+HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+
+
+def test_paths_bytes_and_arrays_agree(system, files, clips):
+    forms = [files[0], str(files[0]), files[0].read_bytes(), clips[0], clips[0].astype(float), to_int16(clips[0])]
+    assert len({system.score(form) for form in forms}) == 1
+
+
+def test_a_score_does_not_depend_on_its_batch(system, clips):
+    equal = [clip[:16_000] for clip in clips]
+    batch = [equal[0], np.full(16_000, np.nan), clips[1], b"junk", *equal[1:], *clips]
+    for audio, result in zip(batch, system.score_each(batch), strict=True):
+        if isinstance(audio, bytes) or np.isnan(audio).any():
+            assert isinstance(result, InputError)
+        else:
+            assert result.score == pytest.approx(system.score(audio).score, abs=1e-6)
+
+
+def test_threads_share_a_system(bundle, system, voiceprint, clips):
+    fresh = System(bundle, "cpu", threads=1)
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda clip: fresh.verify(voiceprint, clip), clips * 4))
+    assert found == [system.verify(voiceprint, clip) for clip in clips] * 4
+
+
+def test_verification_needs_both_systems(system, voiceprint, clips):
+    results = [system.verify(voiceprint, clip) for clip in clips]
+    assert [result.rejected_by for result in results] == ["pad", "pad", "asv", "asv", "asv", None]
+    assert [result.score for result in results] == [None] * 5 + [results[5].asv_score]
+    assert [system.score(clip).decision for clip in clips] == ["spoof"] * 2 + ["bonafide"] * 4
+
+
+def test_enrolment_averages_and_refuses_spoofs(system, files):
+    both = system.enrol(files[3:5])
+    np.testing.assert_allclose(both.embedding, np.mean([system.enrol(f).embedding for f in files[3:5]], 0), atol=1e-6)
+    with pytest.raises(InputError, match=r"0 é .*PAD rejects"):
+        system.enrol([files[4], files[0]])
+    with pytest.raises(InputError, match="no audio"):
+        system.enrol([])
+
+
+@pytest.mark.parametrize(("change", "cause"), [({"asv_id": "x"}, "another ASV"), ({"embedding": (1.0,)}, "1 numbers")])
+def test_foreign_voiceprint_is_refused(system, voiceprint, clips, change, cause):
+    with pytest.raises(InputError, match=cause):
+        system.verify(replace(voiceprint, **change), clips[5])
+
+
+@pytest.mark.parametrize("embedding", [(0.0, 0.0), (np.nan, 1.0), (1e300, 1.0), (), ("a",)])
+def test_damaged_voiceprint_is_refused(voiceprint, embedding):
+    with pytest.raises(InputError, match="damaged"):
+        Voiceprint.from_json(replace(voiceprint, embedding=embedding).to_json())
+
+
+def test_voiceprint_file_is_private_and_survives_an_editor(voiceprint, tmp_path):
+    path = tmp_path / "new" / "alice.json"
+    voiceprint.save(path)
+    assert path.stat().st_mode & 0o077 == 0
+    path.write_text(path.read_text().replace(", ", ",\r\n"), encoding="utf-8-sig")
+    assert Voiceprint.load(path) == voiceprint
+
+
+@pytest.mark.parametrize(
+    ("audio", "cause"),
+    [(np.zeros((2, 9000)), "shape"), (np.zeros(9000, int), "int64"), (np.zeros(16_000 * 121), "120 s"), (3, "int")],
+)
+def test_unclear_audio_is_refused(system, audio, cause):
+    with pytest.raises(InputError, match=cause):
+        system.score(audio)
+
+
+@pytest.mark.skipif(HAS_CUDA, reason="onnxruntime has a CUDA provider")
+@pytest.mark.parametrize("device", ["cuda", "tpu"])
+def test_missing_device_is_an_error(bundle, device):
+    with pytest.raises(InputError, match=device):
+        System(bundle, device)
+
+
+@pytest.mark.skipif(not HAS_CUDA, reason="onnxruntime has no CUDA provider")
+def test_cuda_equals_cpu(bundle, system, voiceprint, clips):
+    cuda = System(bundle, "cuda")
+    for clip in clips:
+        found, expected = cuda.verify(voiceprint, clip), system.verify(voiceprint, clip)
+        assert (found.pad_score, found.asv_score) == pytest.approx((expected.pad_score, expected.asv_score), abs=1e-3)
+
+
+def test_inference_imports_no_training_library(bundle, files):
+    script = (
+        "import sys, ganba, ganba.cli.main\n"
+        "system = ganba.System(sys.argv[1])\n"
+        "assert system.verify(system.enrol(sys.argv[2]), sys.argv[2]).accepted\n"
+        "assert not {'torch', 'mlflow', 'dvc', 'scipy', 'pandas', 'pydantic', 'onnx'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, bundle, files[5]], check=True)
