@@ -28,8 +28,9 @@ def sweep_chart(panels: Sequence[tuple[str, str, Series]], levels: Mapping[str, 
         for label, outcomes in curves.items():
             points, style = sorted(outcomes, key=lambda outcome: outcome.labels.epsilon or 0), styles.index(label)
             epsilons, colour = [point.labels.epsilon or 0 for point in points], f"C{style}"
-            marker = _MARKERS[style % len(_MARKERS)]
-            axes.plot(epsilons, [point.mean(name) for point in points], marker=marker, color=colour, label=label)
+            # Hollow markers, so that curves which coincide both show.
+            line, values = f"-{_MARKERS[style % len(_MARKERS)]}", [point.mean(name) for point in points]
+            axes.plot(epsilons, values, line, color=colour, fillstyle="none", markersize=7, label=label)
             low, high = np.transpose([point.interval(name) for point in points])
             axes.fill_between(epsilons, low, high, color=colour, alpha=0.12, linewidth=0)
         for label, outcome in levels.items():
@@ -40,7 +41,7 @@ def sweep_chart(panels: Sequence[tuple[str, str, Series]], levels: Mapping[str, 
         else:
             axes.set_xticks([])
         axes.set(title=title, ylabel=f"{names.HEADINGS[name]} (%)")
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, min(1.05 * max(axes.get_ylim()[1], 1), 104))
     _legend(figure)
     return figure
 
@@ -70,7 +71,7 @@ def spectrogram_chart(bonafide: np.ndarray, spoof: np.ndarray, attacked: Mapping
 
     def draw(axes: Axes, title: str, values: np.ndarray, colours: str, limits: tuple[float, float]) -> None:
         extent = (0, len(values) * _FRAME_SECONDS, 0, _KILOHERTZ)
-        image = axes.imshow(values.T, colours, origin="lower", aspect="auto", extent=extent)
+        image = axes.imshow(values.T, colours, origin="lower", aspect="auto", extent=extent, interpolation="nearest")
         image.set_clim(*limits)
         axes.set_title(title, fontsize="medium")
         figure.colorbar(image, ax=axes, pad=0.01)
@@ -98,6 +99,7 @@ def search_chart(searches: Sequence[Search]) -> Figure:
             axes.plot(place[~pruned], scores[~pruned], "o", color=f"C{number}", label=f"Seed {search.seed}")
             if pruned.any():
                 axes.plot(place[pruned], scores[pruned], "x", color=f"C{number}", label=f"Seed {search.seed}, pruned")
+            axes.set_ylim(-4, 104)
     row[0].set_xlabel("Trial")
     row[0].set_ylabel(f"{names.HEADINGS.get(searches[0].metric, searches[0].metric)} (%)", parse_math=False)
     row[0].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

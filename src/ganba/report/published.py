@@ -32,7 +32,7 @@ _TABLE_2: dict[tuple[str, str], dict[str, tuple[float | None, ...]]] = {
 }
 # Points of joint EER by which white-box GANBA beats the best PGD.
 WHITE_BOX_LEAD = {"LA": 27.63, "PA": 20.94}
-# Accuracy and EER in percent, on LA.
+# Accuracy and EER in percent.
 CLASSICAL = {
     "mfcc-svm": {"train": (96, 5), "dev": (94, 8)},
     "cqcc-svm": {"train": (90, 46), "dev": (90, 49)},

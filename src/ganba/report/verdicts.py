@@ -9,9 +9,10 @@ from ganba.report import names
 from ganba.report.outcomes import Outcome
 
 BORNE_OUT, NOT_BORNE_OUT, MIXED, NOT_TESTED = "borne out", "not borne out", "mixed", "not tested"
+PERFECT_ATTACK, PERFECT_DEFENCE = 100.0, 0.0
 # Half of the last digit that the tables show.
 _TIE = 0.005
-# Within this many points of 0 or 100, a PAD's EER has no room to rank anything.
+# Within this many points of its limit, a PAD's EER has no room to rank anything.
 _SATURATED = 0.5
 
 
@@ -28,19 +29,18 @@ class Finding:
     text: str
 
 
-def exceeds(figure: str, higher: tuple[str, Outcome], lower: tuple[str, Outcome]) -> Finding:
-    """Is the first one's figure above the second's? Only intervals that do not overlap settle it."""
+def exceeds(figure: str, higher: tuple[str, Outcome], lower: tuple[str, Outcome], best: float) -> Finding:
+    """Is the first one's figure above the second's? `best` is the PAD EER that the claim's side could at most reach."""
     first, second = higher[1], lower[1]
     (first_low, first_high), (second_low, second_high) = first.interval(figure), second.interval(figure)
-    pad_eers = first.mean("eer_pad"), second.mean("eer_pad")
     if first_low > second_high:
         support, remark = Support.FOR, "The intervals do not overlap."
     elif first_high < second_low:
         support, remark = Support.AGAINST, "That is the opposite order, and the intervals do not overlap."
-    elif max(pad_eers) <= _SATURATED or min(pad_eers) >= 100 - _SATURATED:
+    elif all(abs(outcome.mean("eer_pad") - best) <= _SATURATED for outcome in (first, second)):
         support, remark = (
             Support.UNCLEAR,
-            f"Both saturate the PAD's EER, near {pad_eers[0]:.0f} %, so neither can lead.",
+            f"The PAD's EER saturates near {best:g} % for both, so this cannot rank them.",
         )
     elif abs(first.mean(figure) - second.mean(figure)) < _TIE:
         support, remark = Support.AGAINST, "That is a tie."

@@ -8,7 +8,7 @@ from ganba.report.blocks import Blocks, Claim, Paragraph
 from ganba.report.cells import cell
 from ganba.report.evidence import BLACK_BOX, UNATTACKED, WHITE_BOX, Evidence
 from ganba.report.outcomes import Outcome
-from ganba.report.verdicts import Finding, Support, exceeds, verdict
+from ganba.report.verdicts import PERFECT_ATTACK, PERFECT_DEFENCE, Finding, Support, exceeds, verdict
 
 
 def claims(evidence: Evidence) -> Blocks:
@@ -28,7 +28,9 @@ def beats_pgd(evidence: Evidence) -> Claim:
     if not ganba or not evidence.sweep("pgd"):
         return _claim(statement, [_untested("This needs both pgd and ganba in attacks.")])
     pgd = _strongest(evidence.sweep("pgd"))
-    finding = exceeds("eer_joint", ("for GANBA", ganba), (f"for the best PGD, at ε = {pgd.labels.epsilon:g}", pgd))
+    finding = exceeds(
+        "eer_joint", ("for GANBA", ganba), (f"for the best PGD, at ε = {pgd.labels.epsilon:g}", pgd), PERFECT_ATTACK
+    )
     remarks = [
         f"{names.HEADINGS[figure]}{unit}: {cell(ganba, figure)} for GANBA and {cell(pgd, figure)} for that PGD."
         for figure, unit in (("eer_pad", " (%)"), ("false_accept_tandem", " (%)"), ("perturbation_rms", ""))
@@ -49,7 +51,7 @@ def transfers(evidence: Evidence) -> Claim:
     findings, remarks = [], []
     for attack in attacks:
         student = f"from the {names.system(attack.labels.student)} student"
-        finding = exceeds(figure, (student, attack), ("without an attack", plain))
+        finding = exceeds(figure, (student, attack), ("without an attack", plain), PERFECT_ATTACK)
         rates = [cell(outcome, "false_accept_tandem") for outcome in (attack, plain)]
         text = f"{finding.text} The system accepts {rates[0]} % of these spoofs, and {rates[1]} % of unattacked ones."
         if finding.support == Support.FOR and attack.mean("false_accept_tandem") <= plain.mean("false_accept_tandem"):
@@ -68,7 +70,10 @@ def best_defence(evidence: Evidence) -> Claim:
     if not hardened or not plain:
         return _claim(statement, [_untested("This needs ganba in defences, or ganba-black-box in black_box.defences.")])
     helps = exceeds(
-        "eer_joint", ("undefended", plain), (f"for the {names.defence(defence)}, both unattacked", hardened)
+        "eer_joint",
+        ("undefended", plain),
+        (f"for the {names.defence(defence)}, both unattacked", hardened),
+        PERFECT_DEFENCE,
     )
     remarks = [
         f"PAD EER (%), unattacked: {cell(plain, 'eer_pad')} undefended and {cell(hardened, 'eer_pad')} hardened."
@@ -92,6 +97,7 @@ def _against_rivals(evidence: Evidence, defence: str) -> Finding:
         "eer_joint",
         (f"for the best other defence ({names.defence_of(rival.labels)})", rival),
         (f"for the {names.defence(defence)}, each under its worst transferred attack", _strongest(own)),
+        PERFECT_DEFENCE,
     )
 
 

@@ -79,7 +79,7 @@ def _undefended(evidence: Evidence) -> list[Outcome]:
 
 def _classifier_table(title: str, outcomes: Sequence[Outcome], with_published: bool) -> Table:
     costs = ["min_tdcf_2019", "min_tdcf_2021"]
-    rows = []
+    rows, note = [], ""
     for outcome in outcomes:
         feature = outcome.labels.pad.split("-")[0].upper()
         ours = [f"{cell(outcome, f'accuracy_{split}')} / {cell(outcome, f'eer_pad_{split}')}" for split in _SPLITS]
@@ -87,7 +87,8 @@ def _classifier_table(title: str, outcomes: Sequence[Outcome], with_published: b
         if with_published and (theirs := published.CLASSICAL.get(outcome.labels.pad)):
             pairs = ["{} / {}".format(*theirs[split]) if split in theirs else MISSING for split in _SPLITS]
             rows.append([f"{feature} {PUBLISHED}", *pairs, *[MISSING] * len(costs)])
+            note = "The paper does not name its scenario. Its figures are taken to be for LA."
     majority = [f"{cell(outcomes[0], f'majority_{split}')} / {MISSING}" for split in _SPLITS]
     rows.append(["Majority class", *majority, *[MISSING] * len(costs)])
     header = ["Features", *map(str.capitalize, _SPLITS), *(names.HEADINGS[cost] for cost in costs)]
-    return Table(f"{title} (accuracy / EER, in %)", header, rows, 1)
+    return Table(f"{title} (accuracy / EER, in %)", header, rows, 1, note)

@@ -34,8 +34,8 @@ def transferred(evidence: Evidence) -> Blocks:
         ],
         [DEFENCE, ATTACK],
         _FIGURES,
-        "The paper's “PAD from GANBA” in this table is the black-box one. The other was trained against a white-box "
-        "generator, with the search's α and β.",
+        "The paper's Table 2 hardens its PAD with black-box GANBA. “PAD from GANBA” here was trained against a "
+        "white-box generator, with the search's α and β.",
         theirs if evidence.is_official else None,
     )
     second = evidence.outcomes.where(UNATTACKED, BLACK_BOX, setting=PAPER, defence_setting=SEARCHED)

@@ -52,7 +52,7 @@ def cautions(evidence: Evidence) -> Iterator[Caution]:
         yield Caution(f"Quick attack setting: {', and '.join(cuts)}. The full attack may do more harm.")
     if params.evaluation.spoofs is not None and params.attacks:
         yield Caution(
-            "The joint EER pools impostors with spoofs. Attacked rows may hold fewer spoofs, which lowers it, so "
+            "The joint EER pools impostors with spoofs. Attacked rows may hold fewer spoofs, which shifts it, so "
             "compare them with unattacked rows by the other columns."
         )
     if masked := dict.fromkeys(names.defence(notes.defence) for notes in evidence.audits if notes.masked):
@@ -87,7 +87,7 @@ def _effect(evidence: Evidence, defence: str) -> Blocks:
     if attacked:
         worst = max(attacked, key=lambda outcome: (outcome.mean("false_accept_tandem"), outcome.mean("eer_pad")))
         text += (
-            f" Under the attack below that gets the most through ({names.attack_of(worst.labels)}), those figures are "
+            f" Under the strongest attack in the table below ({names.attack_of(worst.labels)}), those figures are "
             f"{cell(worst, 'eer_pad')} % and {cell(worst, 'false_accept_tandem')} %."
         )
     yield Paragraph(text)
