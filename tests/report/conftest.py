@@ -67,7 +67,7 @@ def _fabricate(root, matrix=False, changes=(), corpus=None, audit=False, method=
             if parts[0] == "audit":
                 put_json(workspace.results(seed, *parts, "audit.json"), {"masked": [], "warnings": []})
         _side_files(workspace, seed)
-    about = {"pad": "lcnn", "asv": "plda", "defence": "ganba", "commit": "0123456789abcdef", "data_hash": "feed"}
+    about = {"pad": "lcnn", "asv": "plda", "defence": workspace.params.all_defences[0], "commit": "0", "data_hash": "f"}
     put_json(root / "export" / "bundle.json", {"about": about})
     return workspace
 

@@ -24,7 +24,7 @@ def test_table_2_is_the_full_grid_from_the_source_student_at_the_papers_settings
 
     evidence = collect(fabricate(tmp_path, matrix=True, changes=["seeds=[0,1]"], audit=True, figures=figures))
     rows = table(defences.transferred(evidence), "Table 2")
-    assert len(rows) == 6 * 4
+    assert len(rows) == 7 * 4
     assert rows["Trained on PGD", "GANBA"]["Joint EER"] == "61.00 ± 1.41"
     assert not any(row["Joint EER"].startswith("99") for row in rows.values())
 
@@ -90,8 +90,15 @@ def test_audit_keeps_splits_apart_and_flags_masked_gradients(fabricate, tmp_path
     workspace.results(0, "audit/ganba-eval/audit.json").write_text(json.dumps(notes))
     evidence = collect(workspace)
     blocks = list(audit.audit(evidence))
-    assert table(blocks, "spoofs accepted")["worst-case",]["PAD from GANBA (not to be trusted)"].endswith("/ 80.00")
+    accepted = table(blocks, "spoofs accepted")
+    assert accepted["Audit's worst case",]["PAD from GANBA (not to be trusted)"].endswith("/ 80.00")
     assert table(blocks, "dev split")["PAD from GANBA",]["System accepts spoofs"] == "20.00"
     assert list(table(blocks, "Harmless")) == [("No attack",), ("mp3",), ("noise-30db",)]
     assert "cannot be trusted. FGSM beats PGD." in blocks[0].text
     assert any("cannot be trusted for: PAD from GANBA" in caution.text for caution in summary.cautions(evidence))
+
+
+def test_an_exported_defence_that_only_the_audit_attacks_is_in_the_main_table(fabricate, tmp_path):
+    workspace = fabricate(tmp_path, changes=["defences=[]", "adaptive_defences=[ganba-robust]"], audit=True)
+    rows = table(summary.summary(collect(workspace)), "before and after")
+    assert [attack for defence, attack in rows if defence == "Robust GANBA"] == ["No attack", "Audit's worst case"]

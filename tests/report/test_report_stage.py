@@ -56,7 +56,7 @@ def test_dvc_files(whole):
     assert metrics["hardened-ganba"]["pgd"]["eer_pad"] == pytest.approx(np.mean(seeds), abs=1e-4)
     sweep = pd.read_csv(whole.root / "reports/plots/sweep.csv")
     assert list(sweep.query("attack == 'pgd'").epsilon) == [0.1, 1, 5]
-    assert pd.read_csv(whole.root / "reports/plots/det.csv").system.nunique() == 8
+    assert pd.read_csv(whole.root / "reports/plots/det.csv").system.nunique() == 10
 
 
 def test_page_is_self_contained_and_complete(whole):
@@ -96,7 +96,7 @@ def test_smallest_run_prints_its_table_again_and_needs_no_torch(fabricate, tmp_p
 
 def test_stale_folders_are_not_read(fabricate, tmp_path):
     fabricate(tmp_path, matrix=True, changes=["seeds=[0,1]"], audit=True)
-    evidence = collect(fabricate(tmp_path, changes=["attacks=[pgd]"]))
+    evidence = collect(fabricate(tmp_path, changes=["attacks=[pgd]", "adaptive_defences=[]"]))
     kept = {(record.seed, record.origin, record.result.labels.defence) for record in evidence.records}
     origins = ("unattacked", "white-box", "audit-dev", "audit-eval")
     assert kept == {(0, origin, defence) for origin in origins for defence in ("none", "ganba")}

@@ -17,7 +17,8 @@ from ganba.workspace.params import Params
 
 UNATTACKED, WHITE_BOX, BLACK_BOX = "unattacked", "white-box", "black-box"
 AUDIT_DEV, AUDIT_EVAL = "audit-dev", "audit-eval"
-WORST_CASE = "worst-case"
+# The audit's own module has these names too, but importing it would load torch.
+WORST_CASE, QUICK_AUDIT = "worst-case", "audit-quick"
 
 
 @dataclass(frozen=True)
@@ -92,15 +93,20 @@ class Evidence:
         source = self.params.black_box.source
         return [found for attack in self.params.attacks if (found := self.main(BLACK_BOX, attack, defence, source))]
 
+    def worst_case(self, defence: str) -> Outcome | None:
+        return self.outcomes.first(AUDIT_EVAL, attack=WORST_CASE, defence=defence)
+
+    @property
+    def headline_defences(self) -> list[str]:
+        return list(dict.fromkeys([NONE, *self.params.defences, self.shipped["defence"]]))
+
     @property
     def headline(self) -> list[Outcome]:
-        """The undefended and the hardened systems, unattacked and under each white-box attack."""
-        params = self.params
-        found = (
-            self.main(UNATTACKED if attack == NONE else WHITE_BOX, attack, defence)
-            for defence in dict.fromkeys([NONE, *params.defences, self.shipped["defence"]])
-            for attack in (NONE, *params.attacks)
-        )
+        """The undefended and the hardened systems: unattacked, under each white-box attack, and in the audit."""
+        found = []
+        for defence in self.headline_defences:
+            attacked = (self.main(WHITE_BOX, attack, defence) for attack in self.params.attacks)
+            found += [self.main(UNATTACKED, defence=defence), *attacked, self.worst_case(defence)]
         return [outcome for outcome in found if outcome]
 
 

@@ -3,7 +3,7 @@
 from ganba.evaluation.results import NONE, SEARCHED, Labels
 
 _SYSTEMS = {"lcnn": "LCNN", "resnet34": "ResNet34", "senet50": "SENet50", "plda": "PLDA", "bvector": "b-vector"}
-_ATTACKS = {NONE: "No attack", "fgsm": "FGSM", "pgd": "PGD", "ganba": "GANBA"}
+_ATTACKS = {NONE: "No attack", "fgsm": "FGSM", "pgd": "PGD", "ganba": "GANBA", "worst-case": "Audit's worst case"}
 _DEFENCES = {
     NONE: "Undefended",
     "adv-fgsm": "Trained on FGSM",

@@ -7,18 +7,26 @@ from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
 from ganba.report.cells import cell, outcome_table
 from ganba.report.charts import Series, sweep_chart
-from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, WORST_CASE, Evidence
+from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, QUICK_AUDIT, WORST_CASE, Evidence
 from ganba.report.outcomes import Outcome
 
+WORST_CASE_NOTE = (
+    "The audit's worst case takes, for each clip, the worst of its reference attacks, whose ε is small. "
+    "A larger budget can do more."
+)
 _SWEEPS = {"pgd": "PGD on the spectrogram", "waveform-pgd": "PGD on the waveform"}
 
 
 def audit(evidence: Evidence) -> Blocks:
     yield from _cautions(evidence)
     evaluated = evidence.outcomes.where(AUDIT_EVAL)
-    attacks = [o for o in evaluated if o.labels.threat != NONE or o.labels.attack in (NONE, WORST_CASE)]
+    attacks = sorted((o for o in evaluated if o.labels.threat != NONE or o.labels.attack == NONE), key=_row_order)
     if attacks:
-        yield Paragraph("Each defence faces attacks made for it. Judge it by its worst case, not by its average.")
+        yield Paragraph(
+            f"Each defence faces attacks made for it. {WORST_CASE_NOTE} On the spectrogram, ε is in natural log power; "
+            "on the waveform, it is a fraction of the clip's RMS. A name that ends in -audio is the attacked "
+            "spectrogram turned back into sound."
+        )
     for title, figures in (
         ("PAD EER (%)", ["eer_pad"]),
         ("spoofs accepted by the PAD / by the whole system (%)", ["false_accept_pad", "false_accept_tandem"]),
@@ -29,19 +37,21 @@ def audit(evidence: Evidence) -> Blocks:
     if panels := [(title, "eer_pad", series) for title, series in curves.items() if series]:
         yield Picture(
             "audit-budgets",
-            "The PAD's EER as the attack's budget grows. A curve that falls or stays flat suggests a failing attack "
+            "The PAD's EER as the attack's budget grows. A curve that falls suggests a failing attack "
             "rather than a robust PAD. Bands are 95 % bootstrap intervals.",
             sweep_chart(panels, {}),
         )
-    harmless = [outcome for outcome in evaluated.where(threat=NONE) if outcome.labels.attack != WORST_CASE]
+    harmless = list(evaluated.where(threat=NONE))
     yield _by_defence(evidence, "Harmless changes: bona fide speech rejected (%)", "Change", harmless, ["miss_pad"])
     yield outcome_table(
         "Worst cases on the dev split (%)",
         evidence.outcomes.where(AUDIT_DEV, attack=WORST_CASE),
         [("Defence", names.defence_of)],
         ["false_accept_tandem", "false_accept_pad", "eer_pad", "miss_pad"],
-        f"These chose the exported system, on seed {evidence.params.seeds[0]}: "
-        f"{names.defence(evidence.shipped['defence'])}.",
+        f"Seed {evidence.params.seeds[0]}'s figures chose the exported system: "
+        f"{names.defence(evidence.shipped['defence'])}. Of the defences that reject at most "
+        f"{evidence.params.export.most_misses:g} % of bona fide speech, the one that accepts the fewest spoofs wins. "
+        "If none does, the one that rejects least wins.",
     )
 
 
@@ -52,9 +62,14 @@ def _cautions(evidence: Evidence) -> Blocks:
             yield Caution(f"{subject}: these figures cannot be trusted. {_sentences(notes.masked)}")
         if notes.warnings:
             yield Caution(f"{subject}: {_sentences(notes.warnings)}")
-    quick = evidence.outcomes.where(AUDIT_DEV, AUDIT_EVAL, setting="audit-quick")
+    quick = evidence.outcomes.where(AUDIT_DEV, AUDIT_EVAL, setting=QUICK_AUDIT)
     if defences := dict.fromkeys(names.defence(outcome.labels.defence) for outcome in quick):
         yield Caution(f"A claim of robustness needs the full audit. These had the quick one: {'; '.join(defences)}.")
+
+
+def _row_order(outcome: Outcome) -> tuple[bool, bool, str, float]:
+    labels = outcome.labels
+    return labels.attack != NONE, labels.attack == WORST_CASE, labels.attack, labels.epsilon or 0
 
 
 def _sentences(reasons: Iterable[str]) -> str:

@@ -95,7 +95,7 @@ def _against_rivals(evidence: Evidence, defence: str) -> Finding:
     rival = min(map(_strongest, rivals), key=lambda outcome: outcome.mean("eer_joint"))
     return exceeds(
         "eer_joint",
-        (f"for the best other defence ({names.defence_of(rival.labels)})", rival),
+        (f"for the best adversarial training ({names.defence_of(rival.labels)})", rival),
         (f"for the {names.defence(defence)}, each under its worst transferred attack", _strongest(own)),
         PERFECT_DEFENCE,
     )

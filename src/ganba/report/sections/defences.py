@@ -29,7 +29,7 @@ def transferred(evidence: Evidence) -> Blocks:
         f"Table 2. Defences against attacks from the {names.system(params.black_box.source)} student (EERs in %)",
         [
             outcome
-            for defence in (NONE, *params.black_box.defences, *params.defences)
+            for defence in (NONE, *params.black_box.defences, *params.defences, *params.adaptive_defences)
             for outcome in (evidence.main(UNATTACKED, defence=defence), *evidence.transferred(defence))
         ],
         [DEFENCE, ATTACK],
@@ -49,11 +49,13 @@ def transferred(evidence: Evidence) -> Blocks:
 
 def white_box(evidence: Evidence) -> Blocks:
     params = evidence.params
-    if not params.attacks:
+    if not params.attacks or not params.defences:
         return
     yield Paragraph("Each attack here was made afresh against the hardened system, with its weights known.")
-    spared = [names.defence(defence) for defence in params.black_box.defences]
-    yield Caution(NOT_ROBUSTNESS + (f" These defences are not in this table: {'; '.join(spared)}." if spared else ""))
+    spared = [names.defence(defence) for defence in params.all_defences if defence not in params.defences]
+    yield Caution(
+        NOT_ROBUSTNESS + (f" Only the audit attacks these defences white-box: {'; '.join(spared)}." if spared else "")
+    )
     yield outcome_table(
         "Hardened PADs under white-box attack (rates in %)",
         [

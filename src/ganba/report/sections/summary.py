@@ -6,7 +6,8 @@ from ganba.evaluation.results import NONE
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Table
 from ganba.report.cells import ATTACK, DEFENCE, cell, outcome_table
-from ganba.report.evidence import AUDIT_EVAL, UNATTACKED, WHITE_BOX, WORST_CASE, Evidence
+from ganba.report.evidence import QUICK_AUDIT, UNATTACKED, WHITE_BOX, Evidence
+from ganba.report.sections.audit import WORST_CASE_NOTE
 
 FULL_PGD_STEPS = 100
 _SCENARIOS = {"LA": "logical access (vocoded and converted speech)", "PA": "physical access (replay)"}
@@ -26,13 +27,8 @@ def summary(evidence: Evidence) -> Blocks:
         f"detector (PAD: {names.system(params.pads[0])}) with a speaker verifier (ASV: x-vectors and "
         f"{names.system(params.back_ends[0])}), and accepts speech only when both do."
     )
-    for defence in dict.fromkeys([NONE, *params.defences, evidence.shipped["defence"]]):
+    for defence in evidence.headline_defences:
         yield from _effect(evidence, defence)
-    if worst := evidence.outcomes.first(AUDIT_EVAL, attack=WORST_CASE, defence=evidence.shipped["defence"]):
-        yield Paragraph(
-            "In the audit, whose attacks adapt to the defence, the worst case gets "
-            f"{cell(worst, 'false_accept_tandem')} % of spoofs past the exported system."
-        )
     yield from cautions(evidence)
     yield main_table(evidence)
 
@@ -55,6 +51,8 @@ def cautions(evidence: Evidence) -> Iterator[Caution]:
             "The joint EER pools impostors with spoofs. Attacked rows may hold fewer spoofs, which shifts it, so "
             "compare them with unattacked rows by the other columns."
         )
+    if evidence.outcomes.where(setting=QUICK_AUDIT):
+        yield Caution("The audit ran in its quick setting. A claim of robustness needs audit.full.")
     if masked := dict.fromkeys(names.defence(notes.defence) for notes in evidence.audits if notes.masked):
         yield Caution(f"The audit's figures cannot be trusted for: {'; '.join(masked)}.")
 
@@ -69,6 +67,7 @@ def main_table(evidence: Evidence) -> Table:
         "Lower is better for the defender. An equal error rate (EER) of 50 % is chance, and above that the attack has "
         "made spoofs look more genuine than real speech. The last column is at the thresholds set on the dev split. "
         "Throughout, figures are from the eval split and min t-DCF is the 2019 form, unless marked."
+        + (f" {WORST_CASE_NOTE}" if evidence.audits else "")
         + (f" A ± gives the standard deviation over {seeds} seeds." if seeds > 1 else ""),
     )
 
@@ -87,7 +86,12 @@ def _effect(evidence: Evidence, defence: str) -> Blocks:
     if attacked:
         worst = max(attacked, key=lambda outcome: (outcome.mean("false_accept_tandem"), outcome.mean("eer_pad")))
         text += (
-            f" Under the strongest attack in the table below ({names.attack_of(worst.labels)}), those figures are "
+            f" Under the strongest of the paper's attacks below ({names.attack_of(worst.labels)}), those figures are "
             f"{cell(worst, 'eer_pad')} % and {cell(worst, 'false_accept_tandem')} %."
+        )
+    if audited := evidence.worst_case(defence):
+        text += (
+            f" In the audit's worst case they are {cell(audited, 'eer_pad')} % and "
+            f"{cell(audited, 'false_accept_tandem')} %."
         )
     yield Paragraph(text)
