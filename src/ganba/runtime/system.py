@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession
+from onnxruntime import InferenceSession, RunOptions
 
 from ganba import SAMPLE_RATE
 from ganba.errors import InputError
@@ -23,6 +23,8 @@ from ganba.runtime.voiceprint import Voiceprint
 # How much audio is decoded ahead to find clips of one length. Small batches stay in a CPU's cache.
 _CPU_BATCH_SECONDS = 8
 _CUDA_BATCH_SECONDS = 240
+# After more audio than this, a graph gives its working memory back.
+_LONG_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,10 @@ class System:
         with self._lock:
             if graph not in self._sessions:
                 self._sessions[graph] = open_session(self._files[graph], self.device, self._threads)
-        return self._sessions[graph].run(None, inputs)
+        options = RunOptions()
+        if self.device == "cpu" and inputs["waveform"].size > _LONG_SECONDS * SAMPLE_RATE:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        return self._sessions[graph].run(None, inputs, options)
 
 
 def _several(audios: Audio | Iterable[Audio]) -> Iterable[Audio]:
