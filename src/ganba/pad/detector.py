@@ -46,7 +46,8 @@ class Pad(nn.Module):
             power = (windows - windows.amax((1, 2), keepdim=True).detach()).exp()
             windows = (power / power.mean((1, 2), keepdim=True) * 10 ** (self.spec.floor_decibels / 10) + 1).log()
         # Gain is an offset in log power, so removing the mean makes the score deaf to level.
-        image = (windows - windows.mean((1, 2), keepdim=True)) / LOG_POWER_SPREAD
+        # An axis at a time, because ONNX Runtime loses digits in one long sum.
+        image = (windows - windows.mean(2, keepdim=True).mean(1, keepdim=True)) / LOG_POWER_SPREAD
         return self.network(image[..., None].permute(0, 3, 1, 2)).float()
 
     def margin(self, windows: Tensor) -> Tensor:
