@@ -433,7 +433,8 @@ stages:
 
   report:
     cmd: ganba stage report
-    params: [profile, seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
+    params: [profile, scenario, corpus, evaluation, fgsm.epsilon, pgd, export,
+      seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]
     deps: [results, export, src/ganba/evaluation/results.py, src/ganba/metrics/curves.py, src/ganba/metrics/det.py,
       src/ganba/report, src/ganba/stages/report.py]

@@ -32,6 +32,7 @@ class AsvSettings:
     steps: int = limited(ge=1)
     batch_size: int = limited(ge=4)
     learning_rate: float = limited(gt=0)
+    margin: float = limited(ge=0, lt=1)
     bvector_steps: int = limited(ge=1)
 
 

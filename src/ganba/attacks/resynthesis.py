@@ -13,7 +13,9 @@ def resynthesise(audio: Audio, attacked: Tensor) -> Audio:
     """16-bit audio with the original's phases and the attacked spectrogram's magnitudes, by weighted overlap-add."""
     original, window = audio.spectrogram(), torch.hann_window(WINDOW_SAMPLES, device=attacked.device)
     inside = frame_mask(*original)[..., None]
-    gains = functional.pad(((attacked - original.features) / 2).clamp(max=15).expm1() * inside, (0, 1))
+    gains = ((attacked - original.features) / 2).clamp(max=15).expm1() * inside
+    # The spectrogram has no Nyquist bin, so that one follows its neighbour.
+    gains = functional.pad(gains, (0, 1), mode="replicate")
     spectrum = torch.fft.rfft(audio.waveform.unfold(1, WINDOW_SAMPLES, HOP_SAMPLES) * window, FFT_SAMPLES)
     change = torch.fft.irfft(spectrum * gains, FFT_SAMPLES)[..., :WINDOW_SAMPLES]
 

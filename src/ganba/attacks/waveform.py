@@ -13,9 +13,9 @@ FILTER_TAPS = 257
 Hear = Callable[[Audio], Tensor]
 
 
-def waveform_attack(attack: GradientAttack, hear: Hear, audio: Audio, scale: Tensor | None = None) -> Audio:
-    """`attack.epsilon` is in units of `scale`, by default each clip's RMS."""
-    unit = (audio.rms() if scale is None else scale)[:, None] * audio.mask()
+def waveform_attack(attack: GradientAttack, hear: Hear, audio: Audio) -> Audio:
+    """`attack.epsilon` is a share of each clip's RMS."""
+    unit = audio.rms()[:, None] * audio.mask()
     offset = attack(lambda shares: hear(audio.replaced(audio.waveform + shares * unit)), torch.zeros_like(unit))
     return audio.replaced(audio.waveform + offset * unit)
 

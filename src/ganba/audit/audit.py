@@ -1,8 +1,8 @@
 """The audit: which attacks are made, which three are the reference, and whether their figures can be trusted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from ganba.audit import adversaries
 from ganba.audit.harmless import HARMLESS, measure_harmless
 from ganba.audit.victim import Change, Victim
 from ganba.evaluation.attacking import spoof_rows
-from ganba.evaluation.results import NONE, Labels
+from ganba.evaluation.results import FULL_AUDIT, NONE, QUICK_AUDIT, WORST_CASE, Labels
+from ganba.evaluation.scoring import sample_rows
 from ganba.evaluation.tandem import Changed
 from ganba.metrics.curves import eer
 from ganba.pad.detector import Pad
@@ -19,9 +20,10 @@ from ganba.settings import AuditSettings, GanbaSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Trainer
 
-QUICK, FULL = "audit-quick", "audit-full"
-WORST_CASE = "worst-case"
 REFERENCE_EPSILON, REFERENCE_BUDGET, UNBOUNDED_BUDGET = 0.1, 0.01, 1.0
+QUICK_BONAFIDE = 60
+OPENING_STEPS = 10
+TRANSFER_STEPS = 30
 # Fixed, so that "the full audit" means the same in every workspace.
 FULL_SETTINGS = AuditSettings(
     spoofs=None,
@@ -68,63 +70,59 @@ class Audit:
         for epsilon in sorted({REFERENCE_EPSILON, *settings.epsilons}) if victim.pad else []:
             yield from self._try("fgsm", epsilon, adversaries.on_spectrogram(victim, fgsm(epsilon)), split)
             if epsilon != REFERENCE_EPSILON:
-                yield from self._try("pgd", epsilon, adversaries.on_spectrogram(victim, self._pgd(epsilon)), split)
+                yield from self.spectrogram_pgd(epsilon, split)
         if victim.has_gradients:
             for budget in sorted(set(settings.waveform_budgets) - {REFERENCE_BUDGET}):
-                yield from self._waveform("waveform-pgd", budget, split)
+                yield from self.waveform_pgd("waveform-pgd", budget, split)
             joint = adversaries.on_tandem(victim, self._pgd(REFERENCE_BUDGET), split)
             yield from self._try("waveform-joint", REFERENCE_BUDGET, joint, split)
             trainer = replace(self.trainer, name="filter")
             yield from self._try(
                 "filter", None, adversaries.learned_filter(victim, self.data, settings.filter_steps, trainer), split
             )
-            yield from self._waveform("unbounded", UNBOUNDED_BUDGET, split)
-            for findings in self._without_gradients(split):
+            yield from self.waveform_pgd("unbounded", UNBOUNDED_BUDGET, split)
+            for findings in self.without_gradients(split):
                 yield from findings
-        yield from self._harmless(split)
+        yield from self.harmless(split)
 
-    def _reference_attacks(self, split: str) -> Iterator[list[Finding]]:
-        victim = self.victim
-        if not victim.has_gradients:
-            yield from self._without_gradients(split)
-            return
-        yield self._waveform("waveform-pgd", REFERENCE_BUDGET, split)
-        if victim.pad:
-            yield self._try(
-                "pgd", REFERENCE_EPSILON, adversaries.on_spectrogram(victim, self._pgd(REFERENCE_EPSILON)), split
-            )
-            bonafide = victim.tandem.score(split).bonafide
-            seeds = [self._try("generator", None, change, split) for change in self._generators]
-            yield max(seeds, key=lambda findings: eer(bonafide, findings[0].changed.pad_scores))
+    def spectrogram_pgd(self, epsilon: float, split: str) -> list[Finding]:
+        return self._escalate("pgd", epsilon, partial(adversaries.on_spectrogram, self.victim), split)
 
-    def _without_gradients(self, split: str) -> Iterator[list[Finding]]:
-        transfer = adversaries.on_waveform(
-            lambda audio: self.surrogate.score(audio.spectrogram()), self._pgd(REFERENCE_BUDGET)
-        )
+    def waveform_pgd(self, name: str, budget: float, split: str) -> list[Finding]:
+        return self._escalate(name, budget, partial(adversaries.on_waveform, self.victim.hear), split)
+
+    def without_gradients(self, split: str) -> Iterator[list[Finding]]:
+        attack = adaptive_pgd(REFERENCE_BUDGET, min(self.settings.pgd_steps, TRANSFER_STEPS))
+        transfer = adversaries.on_waveform(lambda audio: self.surrogate.score(audio.spectrogram()), attack)
         yield self._try("transfer", REFERENCE_BUDGET, transfer, split, "black-box")
         queries = adversaries.by_queries(self.victim, REFERENCE_BUDGET, self.settings.queries)
         yield self._try("query", REFERENCE_BUDGET, queries, split, "black-box")
 
-    def _harmless(self, split: str) -> Iterator[Finding]:
+    def harmless(self, split: str) -> Iterator[Finding]:
         corpus, rows = self.victim.corpus, self.victim.corpus.rows(split)
-        genuine = rows[corpus.is_bonafide[rows] & self.victim.tandem.heard[rows]]
+        count = self.settings.spoofs and max(self.settings.spoofs, QUICK_BONAFIDE)
+        genuine = sample_rows(rows[corpus.is_bonafide[rows]], count)
         for name in HARMLESS:
             changed = measure_harmless(self.victim, name, np.concatenate([genuine, self._spoofs(split)]))
             yield self._finding(name, None, changed, NONE)
 
+    def _reference_attacks(self, split: str) -> Iterator[list[Finding]]:
+        if not self.victim.has_gradients:
+            yield from self.without_gradients(split)
+            return
+        yield self.waveform_pgd("waveform-pgd", REFERENCE_BUDGET, split)
+        if self.victim.pad:
+            yield self.spectrogram_pgd(REFERENCE_EPSILON, split)
+            bonafide = self.victim.tandem.score(split).bonafide
+            seeds = [self._try("generator", None, change, split) for change in self._generators]
+            yield max(seeds, key=lambda findings: eer(bonafide, findings[0].changed.pad_scores))
+
     @cached_property
     def _generators(self) -> list[Change]:
         """Trained on the train split, so dev and eval share them."""
-        return [
-            adversaries.fresh_generator(
-                self.victim,
-                self.data,
-                self.ganba,
-                self.settings.generator_steps,
-                replace(self.trainer, name=f"generator {seed}"),
-            )
-            for seed in range(self.settings.generators)
-        ]
+        trainers = [replace(self.trainer, name=f"generator {seed}") for seed in range(self.settings.generators)]
+        steps = self.settings.generator_steps
+        return [adversaries.fresh_generator(self.victim, self.data, self.ganba, steps, trainer) for trainer in trainers]
 
     def _spoofs(self, split: str) -> np.ndarray:
         return spoof_rows(self.victim.corpus, split, self.settings.spoofs)
@@ -132,21 +130,37 @@ class Audit:
     def _pgd(self, epsilon: float) -> GradientAttack:
         return adaptive_pgd(epsilon, self.settings.pgd_steps, self.settings.restarts)
 
-    def _waveform(self, name: str, budget: float, split: str) -> list[Finding]:
-        return self._try(name, budget, adversaries.on_waveform(self.victim.hear, self._pgd(budget)), split)
-
     def _try(
         self, name: str, epsilon: float | None, change: Change, split: str, threat: str = "white-box"
     ) -> list[Finding]:
         self.trainer.seeded()
-        outcomes = self.victim.measure(change, self._spoofs(split), f"{name} {epsilon or ''}")
+        return self._findings(name, epsilon, self.victim.measure(change, self._spoofs(split), name), threat)
+
+    def _escalate(
+        self, name: str, epsilon: float, make: Callable[[GradientAttack], Change], split: str
+    ) -> list[Finding]:
+        """A short PGD first. A spoof that then outranks all bona fide speech can raise no error rate further."""
+        self.trainer.seeded()
+        victim, rows = self.victim, self._spoofs(split)
+        outcomes = victim.measure(make(adaptive_pgd(epsilon, min(self.settings.pgd_steps, OPENING_STEPS))), rows, name)
+        goal = max(victim.tandem.score(split).bonafide.max(), victim.tandem.deployed_thresholds.pad)
+        short = np.flatnonzero(outcomes[0].pad_scores <= goal)
+        if len(short) and (self.settings.pgd_steps > OPENING_STEPS or self.settings.restarts > 1):
+            retried = victim.measure(make(self._pgd(epsilon)), rows[short], f"{name} {epsilon:g}")
+            better = retried[0].pad_scores > outcomes[0].pad_scores[short]
+            for outcome, retry in zip(outcomes, retried, strict=True):
+                for column in ("pad_scores", "embeddings", "sizes"):
+                    getattr(outcome, column)[short[better]] = getattr(retry, column)[better]
+        return self._findings(name, epsilon, outcomes, "white-box")
+
+    def _findings(self, name: str, epsilon: float | None, outcomes: Sequence[Changed], threat: str) -> list[Finding]:
+        names = (name, f"{name}-audio")
         return [
-            self._finding(name + suffix, epsilon, changed, threat)
-            for suffix, changed in zip(("", "-audio"), outcomes, strict=False)
+            self._finding(attack, epsilon, changed, threat) for attack, changed in zip(names, outcomes, strict=False)
         ]
 
     def _finding(self, attack: str, epsilon: float | None, changed: Changed, threat: str) -> Finding:
-        setting = FULL if self.settings == FULL_SETTINGS else QUICK
+        setting = FULL_AUDIT if self.settings == FULL_SETTINGS else QUICK_AUDIT
         return Finding(
             replace(self.victim.labels, threat=threat, attack=attack, epsilon=epsilon, setting=setting), changed
         )

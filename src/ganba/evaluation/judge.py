@@ -26,7 +26,9 @@ def judge(
 ) -> Result:
     """`organisers_asv` is their target, non-target and spoof scores, for a t-DCF that compares with published ones."""
     scored, corpus = tandem.score(split, changed), tandem.corpus
-    figures = dict([*_equal_errors(scored, tandem), *_deployed_rates(scored, tandem), *_by_gender(scored, corpus)])
+    figures = dict(
+        [*_equal_errors(scored, tandem, split), *_deployed_rates(scored, tandem), *_by_gender(scored, corpus)]
+    )
     figures |= {"spoofs": float(len(scored.spoof))}
     if changed:
         figures |= _change(scored, tandem, changed, split)
@@ -55,18 +57,21 @@ def write_scores(
     write_asv_scores(folder / f"{labels.name}.asv.txt", corpus.attacks[scored.trial_rows], scored.keys, scored.asv)
 
 
-def _equal_errors(scored: Scored, tandem: Tandem) -> Figures:
+def _equal_errors(scored: Scored, tandem: Tandem, split: str) -> Figures:
     speakers, genuine, target = tandem.corpus.speakers[scored.rows], scored.is_bonafide, scored.keys == "target"
     joint, nontarget = scored.tandem(tandem.equal_error_thresholds), scored.keys == "nontarget"
+    # A sample of the spoofs is repeated to its full number, or impostors would outweigh it where the two are pooled.
+    all_spoofs = len(tandem.score(split).asv_of("spoof"))
+    pooled = np.concatenate([np.flatnonzero(nontarget), np.resize(np.flatnonzero(scored.keys == "spoof"), all_spoofs)])
     for name, scores, groups, positive, negative in (
         ("eer_pad", scored.pad, speakers, genuine, ~genuine),
         ("eer_asv", scored.asv, scored.claimed, target, nontarget),
-        ("eer_joint", joint, scored.claimed, target, ~target),
+        ("eer_joint", joint, scored.claimed, target, pooled),
     ):
         yield name, eer(scores[positive], scores[negative])
         interval = eer_interval(scores[positive], scores[negative], groups[positive], groups[negative])
         yield from zip((f"{name}_low", f"{name}_high"), interval, strict=True)
-    yield "eer_asv_spoof", eer(scored.asv[target], scored.asv[~target])
+    yield "eer_asv_spoof", eer(scored.asv[target], scored.asv[pooled])
     cost = min_tdcf(scored.bonafide, scored.spoof, *map(scored.asv_of, ("target", "nontarget", "spoof")))
     yield "min_tdcf_2019", cost.form_2019
     yield "min_tdcf_2021", cost.form_2021

@@ -7,6 +7,8 @@ from pathlib import Path
 
 NONE = "none"
 PAPER, SEARCHED = "paper", "searched"
+QUICK_AUDIT, FULL_AUDIT = "audit-quick", "audit-full"
+WORST_CASE = "worst-case"
 
 
 @dataclass(frozen=True)

@@ -68,11 +68,12 @@ class Tandem:
         self._unchanged: dict[str, tuple[Trials, np.ndarray, np.ndarray]] = {}
 
     def score(self, split: str, changed: Changed | None = None) -> Scored:
-        """With `changed`, its clips stand in for their originals, and the other spoofs are left out."""
+        """With `changed`, its clips stand in for their originals, and the other clips of their class are left out."""
         trials, enrolled, asv = self._trials(split)
         pad, kept = self.pad_scores, self.heard
         if changed:
-            pad, asv, kept = pad.copy(), asv.copy(), kept & self.corpus.is_bonafide
+            genuine = self.corpus.is_bonafide
+            pad, asv, kept = pad.copy(), asv.copy(), kept & genuine & (not genuine[changed.rows].any())
             pad[changed.rows], kept[changed.rows] = changed.pad_scores, True
             positions = np.full(len(self.corpus), -1)
             positions[changed.rows] = np.arange(len(changed.rows))

@@ -1,4 +1,4 @@
-"""Rooms and noise for training."""
+"""Speeds, rooms and noise for training."""
 
 import numpy as np
 import torch
@@ -6,6 +6,19 @@ from torch import Tensor
 from torchaudio import functional
 
 from ganba import SAMPLE_RATE
+
+# In tenths. Speech played at another speed has another pitch and vocal tract, and so counts as another speaker.
+SPEEDS = (10, 9, 11)
+
+
+def speed_of(copy: np.ndarray) -> np.ndarray:
+    return np.take(SPEEDS, copy, mode="wrap")
+
+
+def augmented_copy(waveform: Tensor, copy: int, rng: np.random.Generator) -> Tensor:
+    """[samples] at the speed of this copy, with noise, and most often in a room."""
+    waveform = functional.resample(waveform, int(speed_of(np.array(copy))), SPEEDS[0])
+    return add_noise(reverberate(waveform, rng) if rng.random() < 0.8 else waveform, rng, (15, 55))
 
 
 def reverberate(waveform: Tensor, rng: np.random.Generator) -> Tensor:
@@ -17,10 +30,14 @@ def reverberate(waveform: Tensor, rng: np.random.Generator) -> Tensor:
     response = tail / np.linalg.norm(tail) * 10 ** (rng.uniform(-8, 10) / 20)
     response[0] = 1
     response /= np.linalg.norm(response)
-    return functional.fftconvolve(waveform, torch.from_numpy(response).to(waveform))[: len(waveform)]
+    # Padding to a round length spares the FFT a new plan for every clip.
+    padding = -(len(waveform) + len(response) - 1) % 16384
+    return functional.fftconvolve(waveform, torch.from_numpy(np.pad(response, (0, padding))).to(waveform))[
+        : len(waveform)
+    ]
 
 
-def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float, float] = (15, 45)) -> Tensor:
+def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float, float]) -> Tensor:
     """Add noise of a random colour to each of [..., samples], at a ratio drawn from `decibels`."""
     *batch, samples = waveforms.shape
     seeded = torch.Generator(waveforms.device).manual_seed(int(rng.integers(2**63)))

@@ -1,5 +1,6 @@
 """A spoofing detector: a network, and the way its windows cover a whole clip."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,13 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from ganba.features.clips import Clips
-from ganba.features.spectrogram import BINS, log_spectrogram
+from ganba.features.spectrogram import BINS, POWER_FLOOR, log_spectrogram
 from ganba.pad.lcnn import Lcnn
 from ganba.pad.resnet import ResNet
 from ganba.storage import load_tensors, save_tensors
 
 BONAFIDE, SPOOF = 0, 1
 LOG_POWER_SPREAD = 4.0
+SPREAD_PENALTY = 0.5
+DIGITAL_SILENCE = math.log(POWER_FLOOR) + 0.1
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,10 @@ class Pad(nn.Module):
         return logits[:, BONAFIDE] - logits[:, SPOOF]
 
     def score(self, clips: Clips) -> Tensor:
-        """[batch]: the margin, averaged over the fewest evenly spaced windows that cover a clip.
+        """[batch]: the mean margin of the fewest evenly spaced windows that cover a clip, less part of their deviation.
 
-        A clip shorter than a window is repeated to fill it.
+        The deviation stops a genuine stretch from carrying a spoofed one. Digital silence says nothing either way, so
+        it has next to no weight. A clip shorter than a window is repeated to fill it.
         """
         width, frames = self.spec.window_frames, clips.frames[:, None]
         batch, longest, _ = clips.features.shape
@@ -68,8 +72,14 @@ class Pad(nn.Module):
         positions = (starts[..., None] + torch.arange(width, device=frames.device)) % frames[..., None]
         positions = positions + longest * torch.arange(batch, device=frames.device)[:, None, None]
         windows = clips.features.reshape(-1, BINS).index_select(0, positions.flatten())
-        scores = self.margin(windows.reshape(-1, width, BINS)).reshape(batch, -1)
-        return (scores * (slots < counts)).sum(1) / counts[:, 0]
+        margins = self.margin(windows.reshape(-1, width, BINS)).reshape(batch, -1)
+
+        sounding = (windows.mean(1) > DIGITAL_SILENCE).to(margins.dtype).reshape(batch, -1, width).mean(2)
+        weights = sounding.pow(4).clamp(min=1e-6) * (slots < counts)
+        weights = weights / weights.sum(1, keepdim=True)
+        mean = (weights * margins).sum(1)
+        variance = (weights * (margins - mean[:, None]).square()).sum(1)
+        return mean - SPREAD_PENALTY * variance.clamp(min=1e-12).sqrt()
 
     def save(self, path: Path) -> None:
         save_tensors(path, self.state_dict(), asdict(self.spec))

@@ -15,12 +15,14 @@ from ganba.corpus.corpus import Corpus
 from ganba.corpus.store import PackedStore
 from ganba.errors import InputError
 from ganba.evaluation.scoring import over_clips
+from ganba.features.augment import speed_of
 from ganba.features.clips import Clips
 from ganba.settings import AsvSettings
 from ganba.training.crops import crop
 from ganba.training.loop import Draw, Objective, Trainer
 
 WEIGHT_DECAY = 0.1
+COSINE_SCALE = 20.0
 LDA_SHRINKAGE = 0.02
 # More adds nothing to covariances of this size, and would make memory grow with the corpus.
 BACK_END_CLIPS = 60_000
@@ -42,12 +44,13 @@ class SpeakerData:
         """Each store holds a row per clip of its corpus, and then any augmented copies of them in the same order."""
         sources, rows, speakers = [], [], []
         for source, (corpus, store) in enumerate(parts):
-            originals = np.arange(len(store)) % max(1, len(corpus))
+            copies, originals = np.divmod(np.arange(len(store)), len(corpus))
             chosen = np.flatnonzero(((corpus.splits == "train") & corpus.is_bonafide)[originals])
             sources.append(np.full(len(chosen), source))
             rows.append(chosen)
-            speakers.append(np.char.add(f"{source}/", corpus.speakers[originals[chosen]]))
-        names, indices = np.unique(np.concatenate(speakers), return_inverse=True)
+            people = np.unique(corpus.speakers, return_inverse=True)[1][originals[chosen]]
+            speakers.append(np.stack([sources[-1], people, speed_of(copies[chosen])], axis=1))
+        names, indices = np.unique(np.concatenate(speakers), axis=0, return_inverse=True)
         if len(names) < 3:
             raise InputError(f"The ASV needs at least 3 training speakers and has {len(names)}. Add a background.")
         return cls([store for _, store in parts], np.concatenate(sources), np.concatenate(rows), indices)
@@ -60,19 +63,32 @@ def new_verifier(data: SpeakerData, settings: AsvSettings, trainer: Trainer) -> 
     return Verifier(settings.width, size).to(trainer.device)
 
 
+class CosineHead(nn.Module):
+    """The cosine between an x-vector and each training speaker's direction."""
+
+    def __init__(self, width: int, speakers: int) -> None:
+        super().__init__()
+        self.normalise = nn.BatchNorm1d(width, affine=False)
+        self.directions = nn.Parameter(torch.randn(speakers, width) / width**0.5)
+
+    def forward(self, x_vectors: Tensor) -> Tensor:
+        unit = functional.normalize(self.normalise(x_vectors))
+        return functional.linear(unit, functional.normalize(self.directions)).float()
+
+
 def speaker_objective(verifier: Verifier, data: SpeakerData, settings: AsvSettings) -> Objective:
-    """Classify the speaker of a crop."""
-    width, device = verifier.width, verifier.centre.device
-    classifier = nn.Sequential(
-        verifier.tdnn, nn.ReLU(), nn.BatchNorm1d(width), nn.Linear(width, int(data.speakers.max()) + 1)
-    )
+    """Classify the speaker of a crop, by a softmax with an additive margin."""
+    count, device = int(data.speakers.max()) + 1, verifier.centre.device
 
     def loss(module: nn.Module, draw: Draw) -> Tensor:
         chosen = draw.rng.integers(len(data.rows), size=max(2, draw.share(settings.batch_size)))
         cepstra = crop((data.stores[data.sources[i]][data.rows[i]] for i in chosen), settings.crop_frames, draw.rng)
-        logits = module(Clips.unpadded(cepstra.to(device)))
-        return functional.cross_entropy(logits, torch.tensor(data.speakers[chosen], device=device), label_smoothing=0.1)
+        cosines, labels = module(Clips.unpadded(cepstra.to(device))), torch.tensor(data.speakers[chosen], device=device)
+        return functional.cross_entropy(
+            COSINE_SCALE * (cosines - settings.margin * functional.one_hot(labels, count)), labels
+        )
 
+    classifier = nn.Sequential(verifier.tdnn, CosineHead(verifier.width, count))
     return Objective("speaker", classifier, loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ganba.errors import InputError
-from ganba.evaluation.results import NONE, PAPER, SEARCHED, read_results
+from ganba.evaluation.results import NONE, PAPER, SEARCHED, WORST_CASE, read_results
 from ganba.report.outcomes import Outcome, Outcomes, Record
 from ganba.workspace.layout import Workspace
 from ganba.workspace.params import Params
@@ -18,7 +18,6 @@ from ganba.workspace.params import Params
 UNATTACKED, WHITE_BOX, BLACK_BOX = "unattacked", "white-box", "black-box"
 AUDIT_DEV, AUDIT_EVAL = "audit-dev", "audit-eval"
 # The audit's own module has these names too, but importing it would load torch.
-WORST_CASE, QUICK_AUDIT = "worst-case", "audit-quick"
 
 
 @dataclass(frozen=True)

@@ -16,14 +16,15 @@ def run(workspace: Workspace) -> None:
     with workspace.writing(workspace.data("coded")) as folder:
         if workspace.params.adaptive_defences:
             corpus = Corpus(workspace.data("corpus"))
-            workers = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-            clips = workers(delayed(_encode)(corpus, row) for row in range(len(corpus)))
-            write_store(folder, track(clips, "codecs", len(corpus)))
+            # Rows of other splits stay empty, so that row numbers hold.
+            clips = (
+                clip if split == "train" else clip[:0] for clip, split in zip(corpus.audio, corpus.splits, strict=True)
+            )
+            workers = Parallel(n_jobs=-1, batch_size=32, max_nbytes=None, return_as="generator")
+            coded = workers(delayed(_encode)(np.array(clip), row) for row, clip in enumerate(clips))
+            write_store(folder, track(coded, "codecs", len(corpus)))
 
 
-def _encode(corpus: Corpus, row: int) -> np.ndarray:
-    """Rows of other splits stay empty, so that row numbers hold."""
-    if corpus.splits[row] != "train":
-        return corpus.audio[row][:0]
+def _encode(clip: np.ndarray, row: int) -> np.ndarray:
     rng = np.random.default_rng(row)
-    return through_codec(corpus.audio[row], str(rng.choice(list(CODECS))), rng.uniform(*RATE_FACTORS))
+    return through_codec(clip, str(rng.choice(list(CODECS))), rng.uniform(*RATE_FACTORS)) if len(clip) else clip

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ganba.audio.pcm import to_float32
-from ganba.audit.audit import WORST_CASE
 from ganba.evaluation.judge import judge
-from ganba.evaluation.results import Result, read_results
+from ganba.evaluation.results import WORST_CASE, Result, read_results
 from ganba.evaluation.scoring import sample_rows
 from ganba.export.bundle import write_bundle
 from ganba.stages.job import Job, start_job

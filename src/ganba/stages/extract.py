@@ -11,7 +11,7 @@ from ganba.corpus.manifest import HEADER_FILE
 from ganba.corpus.store import PackedStore, write_store
 from ganba.device import pick_device
 from ganba.features.asv_mfcc import AsvMfcc
-from ganba.features.augment import add_noise, reverberate
+from ganba.features.augment import augmented_copy
 from ganba.features.clips import HeldClips, clip_batches, to_waveform
 from ganba.progress import track
 from ganba.workspace.layout import Workspace
@@ -34,7 +34,7 @@ def _cepstra(audio: PackedStore, copy: int, part: str) -> Iterator[np.ndarray]:
     for start in track(range(0, len(audio), CHUNK_CLIPS), f"{part} cepstra"):
         chunk = [audio[row] for row in range(start, min(start + CHUNK_CLIPS, len(audio)))]
         if copy:
-            chunk = [add_noise(reverberate(to_waveform(torch.tensor(clip)), rng), rng).numpy() for clip in chunk]
+            chunk = [augmented_copy(to_waveform(torch.tensor(clip)), copy, rng).numpy() for clip in chunk]
         for positions, clips in clip_batches(HeldClips(chunk), np.arange(len(chunk)), device, part):
             cepstra = mfcc(clips.features).cpu().numpy()
             for position, padded, frames in zip(positions, cepstra, clips.frames.tolist(), strict=True):

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from ganba.attacks.waveform import Hear
+from ganba.audit.audit import QUICK_BONAFIDE
 from ganba.audit.external import has_gradients, hear_module, hear_onnx
 from ganba.audit.victim import Victim
 from ganba.evaluation.attacking import spoof_rows
@@ -18,9 +19,6 @@ from ganba.features.clips import batch_positions, load_audio
 from ganba.stages.job import Job
 from ganba.stages.systems import load_tandem
 from ganba.tracking.addresses import locate_bundle
-
-# A quick audit of someone else's model, which may be slow, scores this many clips of each class and split.
-QUICK_CLIPS = 60
 
 
 def load_victim(job: Job, model: str, spoofs: int | None) -> Victim:
@@ -52,8 +50,8 @@ def bundle_victim(job: Job, folder: Path) -> Victim:
 
 @torch.no_grad()
 def _external(job: Job, hear: Hear, name: str, spoofs: int | None) -> Victim:
-    """In tandem with the workspace's ASV, at thresholds from its dev split."""
-    corpus, count = job.corpus, None if spoofs is None else max(spoofs, QUICK_CLIPS)
+    """In tandem with the workspace's ASV, at thresholds from its dev split. A quick audit scores only a sample."""
+    corpus, count = job.corpus, None if spoofs is None else max(spoofs, QUICK_BONAFIDE)
     heard = np.zeros(len(corpus), bool)
     for split in ("dev", "eval"):
         rows = corpus.rows(split)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from ganba.evaluation.results import NONE
+from ganba.evaluation.results import NONE, QUICK_AUDIT, WORST_CASE
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
 from ganba.report.cells import cell, outcome_table
 from ganba.report.charts import Series, sweep_chart
-from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, QUICK_AUDIT, WORST_CASE, Evidence
+from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, Evidence
 from ganba.report.outcomes import Outcome
 
 WORST_CASE_NOTE = (

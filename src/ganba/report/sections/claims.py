@@ -46,12 +46,10 @@ def transfers(evidence: Evidence) -> Claim:
     attacks = evidence.outcomes.where(BLACK_BOX, attack="ganba", defence=NONE)
     if not plain or not attacks:
         return _claim(statement, [_untested("This needs ganba in attacks, and a student in black_box.students.")])
-    # The joint EER depends on the share of spoofs among the trials, which a subset changes.
-    figure = "eer_joint" if evidence.params.evaluation.spoofs is None else "eer_pad"
     findings, remarks = [], []
     for attack in attacks:
         student = f"from the {names.system(attack.labels.student)} student"
-        finding = exceeds(figure, (student, attack), ("without an attack", plain), PERFECT_ATTACK)
+        finding = exceeds("eer_joint", (student, attack), ("without an attack", plain), PERFECT_ATTACK)
         rates = [cell(outcome, "false_accept_tandem") for outcome in (attack, plain)]
         text = f"{finding.text} The system accepts {rates[0]} % of these spoofs, and {rates[1]} % of unattacked ones."
         if finding.support == Support.FOR and attack.mean("false_accept_tandem") <= plain.mean("false_accept_tandem"):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ganba.evaluation.results import NONE
+from ganba.evaluation.results import NONE, QUICK_AUDIT
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Table
 from ganba.report.cells import ATTACK, DEFENCE, cell, outcome_table
-from ganba.report.evidence import QUICK_AUDIT, UNATTACKED, WHITE_BOX, Evidence
+from ganba.report.evidence import UNATTACKED, WHITE_BOX, Evidence
 from ganba.report.sections.audit import WORST_CASE_NOTE
 
 FULL_PGD_STEPS = 100
@@ -46,11 +46,6 @@ def cautions(evidence: Evidence) -> Iterator[Caution]:
         cuts.append(f"PGD runs {params.pgd.steps} of the full setting's {FULL_PGD_STEPS} steps")
     if cuts and params.attacks:
         yield Caution(f"Quick attack setting: {', and '.join(cuts)}. The full attack may do more harm.")
-    if params.evaluation.spoofs is not None and params.attacks:
-        yield Caution(
-            "The joint EER pools impostors with spoofs. Attacked rows may hold fewer spoofs, which shifts it, so "
-            "compare them with unattacked rows by the other columns."
-        )
     if evidence.outcomes.where(setting=QUICK_AUDIT):
         yield Caution("The audit ran in its quick setting. A claim of robustness needs audit.full.")
     if masked := dict.fromkeys(names.defence(notes.defence) for notes in evidence.audits if notes.masked):

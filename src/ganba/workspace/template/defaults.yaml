@@ -38,7 +38,7 @@ simulation:
   enrolment_clips: 3
   spoofs_per_clip: 2
 features:
-  augmented_copies: 1  # Copies of the background with rooms and noise added.
+  augmented_copies: 1  # Copies of the background at other speeds, with rooms and noise.
 
 # A frame is 10 ms.
 asv:
@@ -48,6 +48,7 @@ asv:
   steps: 400
   batch_size: 48
   learning_rate: 0.004
+  margin: 0.15
   bvector_steps: 300
 pad:
   window_frames: 64

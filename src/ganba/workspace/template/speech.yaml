@@ -6,7 +6,7 @@ classical:
 corpus: {source: librispeech}
 gather: {clips: 16, background_speakers: 0}
 simulation: {enrolment_clips: 5, spoofs_per_clip: 3}
-features: {augmented_copies: 2}
+features: {augmented_copies: 8}
 asv: {width: 128, lda_size: 100, crop_frames: 160, steps: 1500, batch_size: 64, bvector_steps: 600}
 pad: {window_frames: 128, lcnn_widths: [16, 16, 24, 24, 32, 32, 16, 16, 16], steps: 1200}
 fgsm: {sweep: [0.1, 0.5, 2.0, 5.0]}

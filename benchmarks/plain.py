@@ -1,0 +1,48 @@
+"""The baselines: the product's networks in straightforward float32 eager PyTorch."""
+
+import copy
+
+import torch
+from torch import Tensor, nn
+
+from ganba.pad.detector import LOG_POWER_SPREAD, Pad
+
+
+class PlainMaxFeatureMap(nn.Module):
+    def forward(self, maps: Tensor) -> Tensor:
+        return torch.maximum(*maps.chunk(2, dim=1))
+
+
+class PlainLcnn(nn.Module):
+    """Convolution, max-feature-map, pooling: in the textbook order, at full resolution."""
+
+    def __init__(self, widths: tuple[int, ...]) -> None:
+        super().__init__()
+        layers = [nn.Conv2d(1, 2 * widths[0], 5, padding=2), PlainMaxFeatureMap(), nn.MaxPool2d(2)]
+        for incoming, middle, outgoing in zip(widths[:-1:2], widths[1::2], widths[2::2], strict=True):
+            layers += [nn.Conv2d(incoming, 2 * middle, 1), PlainMaxFeatureMap(), nn.BatchNorm2d(middle)]
+            layers += [nn.Conv2d(middle, 2 * outgoing, 3, padding=1), PlainMaxFeatureMap(), nn.MaxPool2d(2)]
+            layers += [nn.BatchNorm2d(outgoing)]
+        self.body = nn.Sequential(*layers)
+        features = widths[-1] * (256 >> (len(widths) + 1) // 2)
+        self.head = nn.Sequential(nn.Linear(features, 128), PlainMaxFeatureMap(), nn.Dropout(0.3), nn.Linear(64, 2))
+
+    @classmethod
+    def like(cls, pad: Pad) -> "PlainLcnn":
+        plain = cls(pad.spec.lcnn_widths)
+        plain.load_state_dict(dict(zip(plain.state_dict(), pad.state_dict().values(), strict=True)))
+        return plain
+
+    def forward(self, windows: Tensor) -> Tensor:
+        image = (windows - windows.mean((1, 2), keepdim=True))[:, None] / LOG_POWER_SPREAD
+        return self.head(self.body(image).mean(2).flatten(1))
+
+
+def in_default_layout(module: nn.Module) -> nn.Module:
+    """For the networks that have no rewrites: a copy whose convolutions all run in PyTorch's default memory layout."""
+    plain = copy.deepcopy(module)
+    for layer in plain.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.weight.data = layer.weight.data.clone(memory_format=torch.contiguous_format)
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].flatten().view(inputs[0].shape))
+    return plain

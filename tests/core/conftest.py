@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+import torch
+
+from ganba.asv.verifier import Verifier
+from ganba.audio.decode import decode
+from ganba.pad.detector import Pad, PadSpec
+
+
+@pytest.fixture(scope="session")
+def speech(real_data):
+    """Real clips of different lengths, some longer than the mean-removal window."""
+    files = sorted((real_data / "speech" / "talkers").rglob("*.flac"))[::200]
+    return [torch.from_numpy(decode(file)) for file in files]
+
+
+@pytest.fixture
+def pad():
+    torch.manual_seed(0)
+    return Pad(PadSpec("lcnn", 32, (4, 4, 8))).eval().requires_grad_(False)
+
+
+@pytest.fixture
+def verifier():
+    torch.manual_seed(0)
+    return Verifier(16, 8).eval().requires_grad_(False)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
