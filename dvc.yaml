@@ -1,13 +1,17 @@
 # One pipeline for every profile. The lists in params.yaml choose what it trains and compares.
 # The entries under src/ are the modules that each stage imports; `make pipeline` rewrites them.
+vars:
+  # So that `dvc repro` also works from a venv that is not activated.
+  - path: PATH="$PATH:.ganba/bin:.venv/bin"
+
 stages:
   check:
-    cmd: ganba stage check
+    cmd: ${path} ganba stage check
     deps: [params.yaml, src/ganba/stages/check.py]
     outs: [data/checked]
 
   gather:
-    cmd: ganba stage gather
+    cmd: ${path} ganba stage gather
     params: [corpus.source, gather]
     deps: [data/checked, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/corpus/librispeech.py,
       src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
@@ -15,7 +19,7 @@ stages:
     outs: [data/sources]
 
   simulate:
-    cmd: ganba stage simulate
+    cmd: ${path} ganba stage simulate
     params: [scenario, corpus.source, simulation]
     deps: [data/sources/background, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/audio/write.py,
@@ -29,7 +33,7 @@ stages:
     outs: [data/simulated]
 
   ingest:
-    cmd: ganba stage ingest corpus
+    cmd: ${path} ganba stage ingest corpus
     params: [scenario, corpus.source]
     deps: [data/simulated, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
@@ -41,7 +45,7 @@ stages:
     outs: [data/corpus]
 
   ingest_background:
-    cmd: ganba stage ingest background
+    cmd: ${path} ganba stage ingest background
     deps: [data/checked, "${corpus.background}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
       src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
@@ -52,7 +56,7 @@ stages:
     outs: [data/background]
 
   extract:
-    cmd: ganba stage extract
+    cmd: ${path} ganba stage extract
     params: [features]
     deps: [data/corpus, data/background, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
       src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
@@ -63,7 +67,7 @@ stages:
   extract_classical:
     foreach: ${classical.features}
     do:
-      cmd: ganba stage extract_classical ${item}
+      cmd: ${path} ganba stage extract_classical ${item}
       deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
         src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/features/asv_mfcc.py,
         src/ganba/features/cepstra.py, src/ganba/features/clips.py, src/ganba/features/constant_q.py,
@@ -75,19 +79,19 @@ stages:
   train_asv:
     foreach: ${seeds}
     do:
-      cmd: ${launcher} ganba stage train_asv ${item} asv
+      cmd: ${path} ${launcher} ganba stage train_asv ${item} asv
       params: [asv]
       deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/corpus/corpus.py,
         src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
         src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
-        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
-        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
-        src/ganba/training]
+        src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/curves.py, src/ganba/recipes/asv.py, src/ganba/stages/job.py,
+        src/ganba/stages/train_asv.py, src/ganba/storage.py, src/ganba/training]
       outs: ["models/seed-${item}/asv"]
 
   train_pad:
     matrix: {seed: "${seeds}", pad: "${pads}"}
-    cmd: ${launcher} ganba stage train_pad ${item.seed} ${item.pad}
+    cmd: ${path} ${launcher} ganba stage train_pad ${item.seed} ${item.pad}
     params: [pad]
     deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
       src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
@@ -98,7 +102,7 @@ stages:
 
   train_classical:
     matrix: {seed: "${seeds}", feature: "${classical.features}", classifier: "${classical.classifiers}"}
-    cmd: ganba stage train_classical ${item.seed} ${item.feature} ${item.classifier}
+    cmd: ${path} ganba stage train_classical ${item.seed} ${item.feature} ${item.classifier}
     params: [classical.settings]
     deps: [data/corpus, "data/features/classical/${item.feature}", src/ganba/classical/classifiers.py,
       src/ganba/classical/clips.py, src/ganba/classical/config.py, src/ganba/classical/fusion.py,
@@ -113,7 +117,7 @@ stages:
   search:
     foreach: ${seeds}
     do:
-      cmd: ${launcher} ganba stage search ${item}
+      cmd: ${path} ${launcher} ganba stage search ${item}
       params: [back_ends.0, search.ganba_trials, search.epsilon_trials, search.steps, search.pgd_steps, search.spoofs,
         ganba.alpha, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}", src/ganba/asv,
@@ -130,7 +134,7 @@ stages:
 
   attack:
     matrix: {seed: "${seeds}", attack: "${attacks}"}
-    cmd: ${launcher} ganba stage attack ${item.seed} none ${item.attack}
+    cmd: ${path} ${launcher} ganba stage attack ${item.seed} none ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -151,7 +155,7 @@ stages:
 
   defend:
     matrix: {seed: "${seeds}", defence: "${defences}"}
-    cmd: ${launcher} ganba stage defend ${item.seed} ${item.defence}
+    cmd: ${path} ${launcher} ganba stage defend ${item.seed} ${item.defence}
     params: [defence.steps, defence.learning_rate, defence.train_asv, pad.batch_size, ganba.learning_rate,
       ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
@@ -161,18 +165,18 @@ stages:
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
-      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
-      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
-      src/ganba/tracking/search.py, src/ganba/training]
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
+      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py,
+      src/ganba/recipes/black_box.py, src/ganba/recipes/defences.py, src/ganba/recipes/pad.py,
+      src/ganba/recipes/white_box.py, src/ganba/stages/defend.py, src/ganba/stages/job.py,
+      src/ganba/stages/systems.py, src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py,
+      src/ganba/storage.py, src/ganba/tracking/search.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   attack_defended:
     matrix: {seed: "${seeds}", defence: "${defences}", attack: "${attacks}"}
-    cmd: ${launcher} ganba stage attack ${item.seed} ${item.defence} ${item.attack}
+    cmd: ${path} ${launcher} ganba stage attack ${item.seed} ${item.defence} ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/defences/${item.defence}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -194,19 +198,19 @@ stages:
   train_attacker_asv:
     foreach: ${seeds}
     do:
-      cmd: ${launcher} ganba stage train_asv ${item} attacker-asv
-      params: [asv, black_box.students]
+      cmd: ${path} ${launcher} ganba stage train_asv ${item} attacker-asv
+      params: [asv, student.asv_steps, black_box.students]
       deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/corpus/corpus.py,
         src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
         src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
-        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
-        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
-        src/ganba/training]
+        src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/curves.py, src/ganba/recipes/asv.py, src/ganba/stages/job.py,
+        src/ganba/stages/train_asv.py, src/ganba/storage.py, src/ganba/training]
       outs: ["models/seed-${item}/attacker-asv"]
 
   train_student:
     matrix: {seed: "${seeds}", student: "${black_box.students}"}
-    cmd: ${launcher} ganba stage train_student ${item.seed} ${item.student}
+    cmd: ${path} ${launcher} ganba stage train_student ${item.seed} ${item.student}
     params: [back_ends.0, student, pad, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "models/seed-${item.seed}/attacker-asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -215,16 +219,16 @@ stages:
       src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
       src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
-      src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad,
-      src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py, src/ganba/recipes/pad.py,
-      src/ganba/recipes/white_box.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
-      src/ganba/stages/train_student.py, src/ganba/storage.py, src/ganba/training]
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py, src/ganba/stages/job.py,
+      src/ganba/stages/systems.py, src/ganba/stages/train_student.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/students/${item.student}"]
 
   defend_black_box:
     matrix: {seed: "${seeds}", defence: "${black_box.defences}"}
-    cmd: ${launcher} ganba stage defend ${item.seed} ${item.defence}
+    cmd: ${path} ${launcher} ganba stage defend ${item.seed} ${item.defence}
     params: [defence.steps, defence.learning_rate, defence.epsilon, defence.pgd_steps, pad.batch_size, ganba.beta,
       ganba.learning_rate, ganba.crop_frames, ganba.batch_size, search.defence_trials, search.steps, search.pgd_steps,
       search.spoofs]
@@ -235,17 +239,17 @@ stages:
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
-      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
-      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
-      src/ganba/tracking/search.py, src/ganba/training]
+      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
+      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py,
+      src/ganba/recipes/black_box.py, src/ganba/recipes/defences.py, src/ganba/recipes/pad.py,
+      src/ganba/recipes/white_box.py, src/ganba/stages/defend.py, src/ganba/stages/job.py,
+      src/ganba/stages/systems.py, src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py,
+      src/ganba/storage.py, src/ganba/tracking/search.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   encode:
-    cmd: ganba stage encode
+    cmd: ${path} ganba stage encode
     params: [adaptive_defences]
     deps: [data/corpus, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
       src/ganba/audio/truncation.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
@@ -254,22 +258,22 @@ stages:
 
   defend_adaptive:
     matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
-    cmd: ${launcher} ganba stage defend_robust ${item.seed} ${pads[0]}
+    cmd: ${path} ${launcher} ganba stage defend_robust ${item.seed} ${pads[0]}
     params: [robust, pad.window_frames, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, data/coded, "models/seed-${item.seed}/asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/waveform.py,
-      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
-      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/asv_mfcc.py,
-      src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/margin.py, src/ganba/recipes/pad.py,
-      src/ganba/recipes/robust.py, src/ganba/recipes/white_box.py, src/ganba/stages/defend_robust.py,
-      src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/margin.py,
+      src/ganba/recipes/pad.py, src/ganba/recipes/robust.py, src/ganba/recipes/white_box.py,
+      src/ganba/stages/defend_robust.py, src/ganba/stages/job.py, src/ganba/stages/train_pad.py,
+      src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   transfer:
     matrix: {seed: "${seeds}", student: "${black_box.students}"}
-    cmd: ganba stage transfer ${item.seed} ${item.student}
+    cmd: ${path} ganba stage transfer ${item.seed} ${item.student}
     params: [back_ends.0, attacks, defences, adaptive_defences, black_box.defences, black_box.source, evaluation, fgsm.epsilon, pgd.epsilon,
       pgd.steps]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
@@ -279,20 +283,20 @@ stages:
       src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py,
       src/ganba/corpus/genders.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
       src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation,
-      src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
-      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
-      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py, src/ganba/stages/job.py,
-      src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/stages/transfer.py,
-      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
+      src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
+      src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/asv.py,
+      src/ganba/recipes/black_box.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
+      src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py,
+      src/ganba/stages/transfer.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/black-box/${item.student}"]
 
   evaluate:
     foreach: ${seeds}
     do:
-      cmd: ganba stage evaluate ${item}
+      cmd: ${path} ganba stage evaluate ${item}
       params: [pads, back_ends, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads", "models/seed-${item}/defences",
         src/ganba/asv, src/ganba/audio/files.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
@@ -311,7 +315,7 @@ stages:
 
   study:
     matrix: {seed: "${seeds}", study: "${classical.studies}"}
-    cmd: ganba stage study ${item.seed} ${item.study}
+    cmd: ${path} ganba stage study ${item.seed} ${item.study}
     params: [pads, back_ends.0, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers, classical.settings]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads",
       "models/seed-${item.seed}/defences", src/ganba/asv, src/ganba/audio/files.py, src/ganba/audio/pcm.py,
@@ -336,7 +340,7 @@ stages:
   train_surrogate:
     foreach: ${seeds}
     do:
-      cmd: ${launcher} ganba stage train_surrogate ${item}
+      cmd: ${path} ${launcher} ganba stage train_surrogate ${item}
       params: [audit.surrogate_steps, pad.window_frames, pad.lcnn_widths, pad.batch_size, pad.learning_rate]
       deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
         src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
@@ -348,7 +352,7 @@ stages:
   audit:
     foreach: ${seeds}
     do:
-      cmd: ganba stage audit ${item} none
+      cmd: ${path} ganba stage audit ${item} none
       params: &audit_params [back_ends.0, audit.full, audit.quick, ganba.crop_frames, ganba.batch_size]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/surrogate",
         "models/seed-${item}/pads/${pads[0]}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -371,7 +375,7 @@ stages:
 
   audit_defended: &audit_defended
     matrix: {seed: "${seeds}", defence: "${defences}"}
-    cmd: ganba stage audit ${item.seed} ${item.defence}
+    cmd: ${path} ganba stage audit ${item.seed} ${item.defence}
     params: *audit_params
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/surrogate",
       "models/seed-${item.seed}/defences/${item.defence}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -401,38 +405,33 @@ stages:
     matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
 
   export:
-    cmd: ganba stage export ${seeds[0]}
+    cmd: ${path} ganba stage export ${seeds[0]}
     params: [profile, export, back_ends.0, defences, adaptive_defences, black_box.defences]
     deps: [data/corpus, "models/seed-${seeds[0]}/asv", "models/seed-${seeds[0]}/defences",
-      "results/seed-${seeds[0]}/audit", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
-      src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
-      src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
-      src/ganba/audit/harmless.py, src/ganba/audit/victim.py, src/ganba/classical/clips.py,
+      "results/seed-${seeds[0]}/audit", src/ganba/asv, src/ganba/audio/pcm.py, src/ganba/classical/clips.py,
       src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
-      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-      src/ganba/evaluation/trials.py, src/ganba/export/bundle.py, src/ganba/export/gate.py,
-      src/ganba/export/graph.py, src/ganba/export/parity.py, src/ganba/export/tandem.py,
-      src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py, src/ganba/features/clips.py,
-      src/ganba/features/silence.py, src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py,
-      src/ganba/metrics/cells.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/margin.py,
-      src/ganba/recipes/white_box.py, src/ganba/runtime/manifest.py, src/ganba/runtime/refusals.py,
-      src/ganba/runtime/sessions.py, src/ganba/stages/export.py, src/ganba/stages/job.py,
-      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
+      src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/export/bundle.py,
+      src/ganba/export/gate.py, src/ganba/export/graph.py, src/ganba/export/parity.py, src/ganba/export/tandem.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
+      src/ganba/runtime/manifest.py, src/ganba/runtime/refusals.py, src/ganba/runtime/sessions.py,
+      src/ganba/stages/export.py, src/ganba/stages/job.py, src/ganba/stages/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training]
     outs: [export]
 
   register:
-    cmd: ganba stage register
+    cmd: ${path} ganba stage register
     deps: [export, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/runtime/manifest.py,
       src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
-      src/ganba/stages/register.py, src/ganba/tracking/pyfunc.py, src/ganba/tracking/registry.py]
+      src/ganba/stages/register.py, src/ganba/tracking/model_card.py, src/ganba/tracking/pyfunc.py,
+      src/ganba/tracking/registry.py]
     outs: [registration]
 
   report:
-    cmd: ganba stage report
+    cmd: ${path} ganba stage report
     params: [profile, scenario, corpus, evaluation, fgsm.epsilon, pgd, export,
       seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]

@@ -48,6 +48,7 @@ class GanbaSettings:
 
 @dataclass(frozen=True)
 class StudentSettings:
+    asv_steps: int = limited(ge=1)
     warm_up_steps: int = limited(ge=0)
     steps: int = limited(ge=1)
 

@@ -12,6 +12,7 @@ from ganba.asv.plda import Plda, PldaModel, fit_plda
 from ganba.asv.tdnn import Tdnn
 from ganba.errors import InputError
 from ganba.features.clips import Clips
+from ganba.features.spectrogram import log_spectrogram, sample_count
 from ganba.pad.detector import Pad, PadSpec
 
 
@@ -42,10 +43,17 @@ def test_the_rewritten_lcnn_has_the_plain_ones_outputs_and_gradients():
 
 
 @pytest.mark.parametrize(("frames", "starts"), [(32, [0]), (33, [0, 1]), (64, [0, 32]), (70, [0, 19, 38])])
-def test_a_score_is_the_mean_over_windows_that_cover_the_clip(pad, frames, starts):
+def test_a_score_pools_windows_that_cover_the_clip(pad, frames, starts):
     spectrogram = torch.randn(1, frames, 256)
-    expected = np.mean([pad.margin(spectrogram[:, start : start + 32]).item() for start in starts])
+    margins = [pad.margin(spectrogram[:, start : start + 32]).item() for start in starts]
+    expected = np.mean(margins) - np.std(margins) / 2
     assert pad.score(Clips.unpadded(spectrogram)).item() == pytest.approx(expected, abs=1e-5)
+
+
+def test_digital_silence_does_not_move_a_score(pad):
+    spectrogram, silence = torch.randn(1, 64, 256), log_spectrogram(torch.zeros(1, sample_count(320)))
+    padded = pad.score(Clips.unpadded(torch.cat([spectrogram, silence], dim=1)))
+    assert padded == pytest.approx(pad.score(Clips.unpadded(spectrogram)), abs=1e-3)
 
 
 def test_a_short_clip_is_repeated(pad):

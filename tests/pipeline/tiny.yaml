@@ -7,7 +7,7 @@ pad: {window_frames: 32, lcnn_widths: [4, 4, 8], steps: 12, batch_size: 8}
 fgsm: {sweep: [0.1]}
 pgd: {sweep: [0.1], steps: 2}
 ganba: {crop_frames: 32, batch_size: 2, steps: 4}
-student: {warm_up_steps: 2, steps: 3}
+student: {asv_steps: 20, warm_up_steps: 2, steps: 3}
 defence: {steps: 4, pgd_steps: 1}
 search: {ganba_trials: 2, epsilon_trials: 2, steps: 4, pgd_steps: 1, spoofs: 3}
 evaluation: {spoofs: 4}

@@ -38,7 +38,9 @@ def hear_onnx(path: Path) -> Hear:
         raise InputError(f"{path} must take one input, [batch, samples], with any number of samples.")
 
     def score(waveform: Tensor) -> Tensor:
-        return torch.from_numpy(session.run(None, {inputs[0].name: waveform.cpu().numpy()})[0]).to(waveform.device)
+        return torch.from_numpy(session.run(None, {inputs[0].name: waveform.detach().cpu().numpy()})[0]).to(
+            waveform.device
+        )
 
     return _clip_by_clip(score, str(path))
 

@@ -46,11 +46,15 @@ def init(
 
 
 def link() -> None:
-    """Point a cloned workspace at this installation of ganba."""
+    """Point a cloned or moved workspace at this installation, and its MLflow store at its new place."""
+    from ganba.tracking.relocation import follow_move
+    from ganba.tracking.store import ARTIFACTS, DATABASE
     from ganba.workspace.create import link_code
     from ganba.workspace.layout import Workspace
 
-    link_code(Workspace.here().root)
+    root = Workspace.here().root
+    link_code(root)
+    follow_move(root / DATABASE, root / ARTIFACTS)
 
 
 def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:

@@ -23,6 +23,8 @@ from ganba.training.loop import Draw, Objective, Trainer
 
 WEIGHT_DECAY = 0.1
 COSINE_SCALE = 20.0
+# Of each batch, so that a large background does not drown the domain that the system is for.
+CORPUS_SHARE = 0.08
 LDA_SHRINKAGE = 0.02
 # More adds nothing to covariances of this size, and would make memory grow with the corpus.
 BACK_END_CLIPS = 60_000
@@ -41,7 +43,7 @@ class SpeakerData:
 
     @classmethod
     def of(cls, parts: Sequence[tuple[Corpus, PackedStore]]) -> "SpeakerData":
-        """Each store holds a row per clip of its corpus, and then any augmented copies of them in the same order."""
+        """The corpus, then any background. A store has a row per clip, then any augmented copies in the same order."""
         sources, rows, speakers = [], [], []
         for source, (corpus, store) in enumerate(parts):
             copies, originals = np.divmod(np.arange(len(store)), len(corpus))
@@ -79,9 +81,11 @@ class CosineHead(nn.Module):
 def speaker_objective(verifier: Verifier, data: SpeakerData, settings: AsvSettings) -> Objective:
     """Classify the speaker of a crop, by a softmax with an additive margin."""
     count, device = int(data.speakers.max()) + 1, verifier.centre.device
+    in_corpus = np.flatnonzero(data.sources == 0)
 
     def loss(module: nn.Module, draw: Draw) -> Tensor:
         chosen = draw.rng.integers(len(data.rows), size=max(2, draw.share(settings.batch_size)))
+        chosen = np.where(draw.rng.random(len(chosen)) < CORPUS_SHARE, draw.rng.choice(in_corpus, len(chosen)), chosen)
         cepstra = crop((data.stores[data.sources[i]][data.rows[i]] for i in chosen), settings.crop_frames, draw.rng)
         cosines, labels = module(Clips.unpadded(cepstra.to(device))), torch.tensor(data.speakers[chosen], device=device)
         return functional.cross_entropy(
@@ -96,9 +100,11 @@ def fit_back_ends(verifier: Verifier, data: SpeakerData, settings: AsvSettings, 
     verifier.eval().requires_grad_(False)
     chosen = np.sort(trainer.seeded().permutation(len(data.rows))[:BACK_END_CLIPS])
     by_source = [(store, data.rows[chosen[data.sources[chosen] == i]]) for i, store in enumerate(data.stores)]
-    x_vectors = np.concatenate(
-        [over_clips(verifier.tdnn, store, rows, trainer.device, "x-vectors") for store, rows in by_source if len(rows)]
-    )
+    parts = [
+        over_clips(verifier.tdnn, store, rows, trainer.device, "x-vectors") for store, rows in by_source if len(rows)
+    ]
+    # The background is moved onto the corpus's mean, so that the back ends do not take their channels for speakers.
+    x_vectors = np.concatenate([part - part.mean(0) + parts[0].mean(0) for part in parts])
     speakers = np.unique(data.speakers[chosen], return_inverse=True)[1]
     if len(speakers) == speakers.max() + 1:
         raise InputError("Every training speaker has a single clip. The ASV needs speakers with several.")

@@ -2,7 +2,9 @@
 
 import json
 
+from ganba.runtime.manifest import Manifest
 from ganba.stages.provenance import open_tracker
+from ganba.tracking.model_card import model_card
 from ganba.tracking.registry import register_bundle
 from ganba.tracking.store import MODEL_NAME
 from ganba.workspace.layout import Workspace
@@ -12,10 +14,10 @@ TAGS = ("profile", "scenario", "pad", "asv", "defence", "commit", "data_hash")
 
 def run(workspace: Workspace) -> None:
     bundle = workspace.root / "export"
-    about = json.loads((bundle / "bundle.json").read_bytes())["about"]
-    tags = {name: about[name] for name in TAGS}
+    manifest = Manifest.load(bundle)
+    tags = {name: manifest.about[name] for name in TAGS}
     tracker = open_tracker(workspace, "register", {"stage": "register"})
     with tracker.run("register", tags, {}) as tracked, workspace.writing(workspace.root / "registration") as folder:
-        version = register_bundle(tracker.client, tracked.id, bundle, "", tags)
+        version = register_bundle(tracker.client, tracked.id, bundle, model_card(manifest), tags)
         (folder / "version.json").write_text(json.dumps({"name": MODEL_NAME, "version": version}), encoding="utf-8")
     print(f"Registered {MODEL_NAME} version {version} as the candidate.")

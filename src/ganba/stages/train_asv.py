@@ -1,7 +1,7 @@
 """Train the system's speaker verifier, or the one that a black-box attacker trains apart."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +25,9 @@ def run(workspace: Workspace, seed: str, name: str) -> None:
                 with workspace.writing(job.models(name)):
                     pass
             return
-        with job.training(f"train_{name}", {}, asdict(job.params.asv)) as (trainer, tracked):
-            verifier = train_asv(speaker_data(job), job.params.asv, trainer)
+        settings = job.params.asv if name == "asv" else replace(job.params.asv, steps=job.params.student.asv_steps)
+        with job.training(f"train_{name}", {}, asdict(settings)) as (trainer, tracked):
+            verifier = train_asv(speaker_data(job), settings, trainer)
             if tracked:
                 with workspace.writing(job.models(name)) as folder:
                     store_verifier(job, verifier, folder)

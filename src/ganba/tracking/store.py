@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ganba.tracking.relocation import follow_move
+
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
@@ -14,6 +16,8 @@ MODEL_NAME = "ganba-pad"
 
 
 def tracking_uri(root: Path) -> str:
+    """The store's address. Every use of the store starts here, so this is where a moved workspace is noticed."""
+    follow_move(root / DATABASE, root / ARTIFACTS)
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{root / DATABASE}"
 
 

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -40,9 +41,9 @@ def profile_params(
         raise InputError("The demo synthesises its talkers. For your own recordings, add --profile speech.")
     document = read_yaml(TEMPLATE / "defaults.yaml")
     if profile != "demo":
-        _merge(document, read_yaml(TEMPLATE / f"{profile}.yaml"))
+        merge(document, read_yaml(TEMPLATE / f"{profile}.yaml"))
     if matrix or profile == "asvspoof2019":
-        _merge(document, read_yaml(TEMPLATE / "matrix.yaml"))
+        merge(document, read_yaml(TEMPLATE / "matrix.yaml"))
     document["scenario"] = scenario
     if corpus is not None:
         document["corpus"]["path"] = str(corpus.expanduser().resolve())
@@ -50,7 +51,7 @@ def profile_params(
     if background is not None:
         document["corpus"]["background"] = str(background.expanduser().resolve())
     for change in changes:
-        _merge(document, _parse_change(change))
+        merge(document, _parse_change(change))
     return document
 
 
@@ -85,23 +86,24 @@ def create_workspace(root: Path, document: Any) -> None:
 
 
 def link_code(root: Path) -> None:
-    """Point `src/ganba` at the running package, so that DVC sees which code each stage ran."""
-    link = root / "src" / "ganba"
-    if link.resolve() == PACKAGE:
-        return
-    if link.exists() and not link.is_symlink():
+    """Point the workspace at this installation: DVC sees which code each stage ran, and finds `ganba` off the PATH."""
+    code = root / "src" / "ganba"
+    if code.exists() and not code.is_symlink() and code.resolve() != PACKAGE:
         raise InputError(
-            f"This workspace has its own code in {link}, but ganba runs from {PACKAGE}. Activate its venv."
+            f"This workspace has its own code in {code}, but ganba runs from {PACKAGE}. Activate its venv."
         )
-    link.parent.mkdir(exist_ok=True)
-    link.unlink(missing_ok=True)
-    link.symlink_to(PACKAGE, target_is_directory=True)
+    for link, target in ((code, PACKAGE), (root / ".ganba" / "bin", Path(sysconfig.get_path("scripts")).resolve())):
+        if link.resolve() != target:
+            link.parent.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(target, target_is_directory=True)
 
 
-def _merge(document: Any, changes: Mapping[str, Any]) -> None:
+def merge(document: Any, changes: Mapping[str, Any]) -> None:
+    """Overlay `changes` on a parameter document, keeping its comments."""
     for key, value in changes.items():
         if isinstance(value, Mapping) and isinstance(document.get(key), Mapping):
-            _merge(document[key], value)
+            merge(document[key], value)
         elif isinstance(value, list) and isinstance(document.get(key), list):
             # In place, which keeps the line's comment.
             document[key].clear()

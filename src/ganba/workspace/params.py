@@ -151,6 +151,13 @@ class ExportParams(Section):
     most_misses: float = Field(ge=0, le=100)
 
 
+class GateParams(Section):
+    parity: PositiveFloat
+    most_misses: float = Field(ge=0, le=100)
+    most_false_accepts: float = Field(ge=0, le=100)
+    tolerance: float = Field(ge=0, le=100)
+
+
 class Params(Section):
     profile: Literal["demo", "speech", "asvspoof2019"]
     scenario: Literal["LA", "PA"]
@@ -178,6 +185,7 @@ class Params(Section):
     evaluation: EvaluationParams
     audit: AuditParams
     export: ExportParams
+    gate: GateParams
     launcher: str
     checkpoint_seconds: float = Field(ge=0)
 

@@ -14,7 +14,7 @@ pad:
 fgsm: {sweep: [0.1, 0.5, 2.0, 3.0, 4.0, 5.0]}
 pgd: {sweep: [0.1, 0.5, 2.0, 3.0, 4.0, 5.0], steps: 100}
 ganba: {crop_frames: 600, batch_size: 32, steps: 5000}
-student: {warm_up_steps: 10000, steps: 5000}
+student: {asv_steps: 40000, warm_up_steps: 10000, steps: 5000}
 defence: {steps: 5000, learning_rate: 0.0003, pgd_steps: 30, train_asv: true}
 search: {ganba_trials: 20, epsilon_trials: 10, defence_trials: 5, steps: 600, pgd_steps: 30, spoofs: 2000}
 evaluation: {spoofs: null}

@@ -73,6 +73,7 @@ ganba:
   batch_size: 4
   steps: 150
 student:
+  asv_steps: 400  # Of the attacker's own speaker network.
   warm_up_steps: 200  # Before the generator joins in.
   steps: 100
 defence:
@@ -119,6 +120,11 @@ audit:
     waveform_budgets: [0.001]  # Besides the reference, 0.01.
 export:
   most_misses: 20.0  # Percent of bona fide dev clips. Within it, the fewest worst-case false accepts wins.
+gate:  # For `ganba promote`. Rates are the tandem's, in percent, on dev at the deployed thresholds.
+  parity: 0.001  # The largest difference between ONNX and torch.
+  most_misses: 20.0
+  most_false_accepts: 20.0  # Of spoofs, each under the worst of the full audit's reference attacks.
+  tolerance: 1.0  # Points by which either rate may be worse than production's.
 
 launcher: ""  # For several GPUs: torchrun --nproc-per-node gpu --no-python
 checkpoint_seconds: 30

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint bench pipeline
+
+demo: .venv/.installed
+	"$(BIN)/dvc" repro
+	@"$(BIN)/ganba" results
+
+test: lint
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+
+lint: .venv/.installed
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
+
+bench: .venv/.installed
+	"$(BIN)/python" -m benchmarks.networks
+
+pipeline: .venv/.installed
+	"$(BIN)/python" scripts/pipeline_code.py
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --upgrade pip
+	"$(BIN)/python" -m pip install --quiet --editable '.[dev]'
+	touch $@

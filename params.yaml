@@ -1,0 +1,130 @@
+# The parameters of this workspace. Edit them, then run `dvc repro`.
+profile: demo
+scenario: LA  # LA: vocoded and converted speech. PA: replay.
+seeds: [0]  # Several give a mean and a spread. The first one's system is exported.
+
+# What to train and compare. The first PAD and back end are the system that is attacked, hardened and exported.
+pads: [lcnn]  # lcnn, resnet34, senet50
+back_ends: [plda]  # plda, bvector
+attacks: [fgsm, pgd, ganba]
+defences: [ganba]  # The paper's white-box GANBA.
+adaptive_defences: [ganba-robust]
+black_box:
+  students: []  # lcnn, resnet34, senet50
+  defences: []  # adv-fgsm, adv-pgd, adv-ganba, ganba-black-box
+  source: senet50  # The student that those defences train against.
+classical:
+  features: [cqcc]  # mfcc, lfcc, cqcc
+  classifiers: [gmm]  # gmm, svm, svmstats, adaboost
+  studies: []  # fusion, gender, silence
+  settings:
+    gmm_components: 64
+    gmm_passes: 10
+    svm_penalty: 1.0
+    svm_max_clips: 8000
+    adaboost_rounds: 20
+
+corpus:
+  source: synthetic  # synthetic, librispeech, speakers (a sub-folder each) or asvspoof2019
+  path: data/sources/talkers
+  background: data/sources/background  # Other speakers, for the ASV.
+gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech speaker's recordings.
+  speakers: 24
+  clips: 14
+  background_speakers: 80
+  background_clips: 6
+simulation:
+  seed: 0
+  enrolment_clips: 3
+  spoofs_per_clip: 2
+features:
+  augmented_copies: 1  # Copies of the background at other speeds, with rooms and noise.
+
+# A frame is 10 ms.
+asv:
+  width: 64
+  lda_size: 48
+  crop_frames: 128
+  steps: 400
+  batch_size: 48
+  learning_rate: 0.004
+  margin: 0.15
+  bvector_steps: 300
+pad:
+  window_frames: 64
+  lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
+  steps: 400
+  batch_size: 32
+  learning_rate: 0.002
+
+# ε is in units of natural log power.
+fgsm:
+  epsilon: 1.0
+  sweep: [0.1, 5.0]  # More values, tried on the undefended system.
+pgd:
+  epsilon: 1.0
+  sweep: [0.1, 5.0]
+  steps: 10
+ganba:
+  alpha: 10.0
+  beta: 0.001
+  learning_rate: 0.0003
+  crop_frames: 64
+  batch_size: 4
+  steps: 150
+student:
+  asv_steps: 400  # Of the attacker's own speaker network.
+  warm_up_steps: 200  # Before the generator joins in.
+  steps: 100
+defence:
+  steps: 120
+  learning_rate: 0.0005
+  epsilon: 1.0  # Of the examples for adv-fgsm and adv-pgd.
+  pgd_steps: 3
+  train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
+robust:  # The defence ganba-robust.
+  lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
+  floor_decibels: 30.0  # Below a window's mean power. null means no floor.
+  steps: 400
+  batch_size: 32
+  learning_rate: 0.002
+  attack_steps: 3
+  waveform_budget: 0.012  # As a share of the RMS.
+  epsilon: 1.0
+  waveform_share: 0.375  # Of a batch's spoofs, for each adversary.
+  spectrogram_share: 0.25
+  generator_share: 0.125
+  generator_life: 200  # Steps before a new generator takes over.
+  noisy_share: 0.3
+search:  # On the dev split.
+  ganba_trials: 4
+  epsilon_trials: 3
+  defence_trials: 0  # For the training ε of adv-fgsm and adv-pgd.
+  steps: 48  # Of training, in each trial.
+  pgd_steps: 5
+  spoofs: 24
+evaluation:
+  spoofs: 64  # How many eval spoofs each attack perturbs. null means all.
+audit:
+  full: false  # True runs the full audit in the pipeline, which wants a GPU.
+  surrogate_steps: 150
+  quick:
+    spoofs: 16
+    pgd_steps: 10
+    restarts: 1
+    generators: 1
+    generator_steps: 100
+    filter_steps: 20
+    queries: 20
+    epsilons: [1.0]  # Besides the reference, 0.1.
+    waveform_budgets: [0.001]  # Besides the reference, 0.01.
+export:
+  most_misses: 20.0  # Percent of bona fide dev clips. Within it, the fewest worst-case false accepts wins.
+gate:  # For `ganba promote`. Rates are the tandem's, in percent, on dev at the deployed thresholds.
+  parity: 0.001  # The largest difference between ONNX and torch.
+  most_misses: 20.0
+  most_false_accepts: 20.0  # Of spoofs, each under the worst of the full audit's reference attacks.
+  tolerance: 1.0  # Points by which either rate may be worse than production's.
+
+launcher: ""  # For several GPUs: torchrun --nproc-per-node gpu --no-python
+checkpoint_seconds: 30

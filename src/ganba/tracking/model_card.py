@@ -1,0 +1,36 @@
+"""The description that a registered version carries."""
+
+from ganba.runtime.manifest import Manifest
+
+DOMAINS = {
+    "synthetic": "synthesised talkers. **It is a demonstration, and not for real voices**",
+    "librispeech": "read English speech (LibriSpeech) with simulated spoofs",
+    "speakers": "this workspace's own recordings with simulated spoofs",
+    "asvspoof2019": "ASVspoof 2019",
+}
+THREATS = {"LA": "vocoded and converted speech (LA)", "PA": "replay (PA)"}
+COLUMNS = {"dev": "Dev", "eval": "Eval", "dev_worst_case": "Dev, worst attack", "eval_worst_case": "Eval, worst attack"}
+
+
+def model_card(manifest: Manifest) -> str:
+    """Markdown."""
+    about = manifest.about
+    rates = [
+        "| " + " | ".join([name, *(f"{about[column][name]:.1f}" for column in COLUMNS)]) + " |" for name in about["dev"]
+    ]
+    masking = f"**Its gradients are masked, so its audit cannot be trusted.** {' '.join(about['masked'])}"
+    return "\n".join(
+        [
+            f"{about['pad']} hardened by {about['defence']}, in tandem with a TDNN and {about['asv']}.",
+            "",
+            f"- Domain: {THREATS[about['scenario']]}, on {DOMAINS[about['source']]}. Other audio is unmeasured.",
+            f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",
+            f"- Thresholds: PAD {manifest.pad_threshold:.3f} (calibrated), ASV {manifest.asv_threshold:.3f}.",
+            f"- ONNX differs from torch by at most {manifest.parity:.1e}. Voiceprints need ASV {manifest.asv_id}.",
+            f"- Audit: {about['audit'].removeprefix('audit-')}. {masking if about['masked'] else ''}",
+            "",
+            "| % | " + " | ".join(COLUMNS.values()) + " |",
+            "|---" * (1 + len(COLUMNS)) + "|",
+            *rates,
+        ]
+    )

@@ -1,0 +1,108 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from mlflow import MlflowClient
+from ruamel.yaml import YAML
+
+from ganba.workspace.create import create_workspace, merge, profile_params
+from ganba.workspace.params import read_yaml
+
+BIN = Path(sys.executable).parent
+
+
+class Shell:
+    """A workspace, used through its commands."""
+
+    def __init__(self, root):
+        self.root = root
+        self.env = {name: value for name, value in os.environ.items() if name != "MLFLOW_TRACKING_URI"}
+        self.env |= {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "NO_PROXY": "127.0.0.1"}
+        self.env |= {f"GIT_{role}_{part}": "t" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+
+    def run(self, *command, status=0, **env):
+        done = subprocess.run(command, cwd=self.root, env=self.env | env, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+        return done
+
+    @contextmanager
+    def background(self, *command):
+        """The command and all that it starts are killed on leaving."""
+        with (self.root.parent / "background.log").open("w") as log:
+            process = subprocess.Popen(command, cwd=self.root, env=self.env, stdout=log, stderr=log)
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
+                    member.kill()
+            process.wait()
+
+    @contextmanager
+    def serving(self, *command, health):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        address = f"http://127.0.0.1:{port}"
+
+        def answers():
+            try:
+                return urllib.request.urlopen(address + health, timeout=5).status == 200
+            except OSError:
+                return False
+
+        with self.background(*command, "--port", str(port)) as process:
+            self.wait_for(answers, process)
+            yield address
+
+    def wait_for(self, condition, process):
+        deadline = time.monotonic() + 240
+        while not condition():
+            log = (self.root.parent / "background.log").read_text()
+            assert process.poll() is None and time.monotonic() < deadline, log
+            time.sleep(0.05)
+
+    def set(self, **changes):
+        document = read_yaml(self.root / "params.yaml")
+        merge(document, changes)
+        YAML().dump(document, self.root / "params.yaml")
+
+    def stale(self):
+        return set(json.loads(self.run("dvc", "status", "--json").stdout))
+
+    def results(self):
+        return pd.read_csv(self.root / "reports" / "results.csv")
+
+    def client(self, uri=None):
+        uri = uri or f"sqlite:///{self.root / 'mlflow.db'}"
+        return MlflowClient(uri, uri)
+
+    def runs(self, uri=None):
+        client = self.client(uri)
+        return client.search_runs([experiment.experiment_id for experiment in client.search_experiments()])
+
+    def copy(self, root):
+        return Shell(shutil.copytree(self.root, root, symlinks=True))
+
+
+@pytest.fixture(scope="session")
+def make_workspace(tmp_path_factory):
+    def make(scenario="LA", matrix=False, **changes):
+        document = profile_params("demo", scenario, None, None, matrix)
+        merge(document, read_yaml(Path(__file__).with_name("tiny.yaml")))
+        merge(document, changes)
+        root = tmp_path_factory.mktemp("workspace") / "café space"
+        create_workspace(root, document)
+        return Shell(root)
+
+    return make

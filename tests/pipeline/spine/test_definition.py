@@ -1,0 +1,113 @@
+"""The pipeline's files and parameters, without running it."""
+
+import tarfile
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from ganba.asv.verifier import BACK_ENDS
+from ganba.audio.write import write_audio
+from ganba.corpus.librispeech import gather_librispeech
+from ganba.corpus.speakers import read_speakers
+from ganba.errors import InputError
+from ganba.pad.detector import NETWORKS
+from ganba.recipes.defences import DEFENCES
+from ganba.workspace.create import TEMPLATE, create_workspace, profile_params
+from ganba.workspace.params import DEFENCE_LISTS, Network, check_params, read_yaml
+from scripts.pipeline_code import updated_pipeline
+
+ROOT = Path(__file__).parents[3]
+
+
+def test_dvc_yaml_names_the_code_that_each_stage_imports():
+    assert (ROOT / "dvc.yaml").read_text(encoding="utf-8") == updated_pipeline(), "Run `make pipeline`."
+
+
+def test_the_checkout_is_a_valid_workspace():
+    assert check_params(read_yaml(ROOT / "params.yaml")).profile == "demo"
+    assert (ROOT / ".dvc/config").read_text().startswith((TEMPLATE / "dvc-config").read_text())
+
+
+def test_the_parameters_offer_what_is_registered():
+    assert set(get_args(Network)) == set(NETWORKS)
+    assert set(DEFENCE_LISTS) == {*DEFENCES, "ganba-robust"}
+    assert check_params(profile_params("demo", "LA", None, None, matrix=True)).back_ends == list(BACK_ENDS)
+
+
+def test_the_asvspoof_profile_has_the_papers_settings(tmp_path):
+    params = check_params(profile_params("asvspoof2019", "PA", tmp_path, tmp_path))
+    assert (params.pad.window_frames, params.asv.width, params.pgd.steps, params.defence.pgd_steps) == (
+        600,
+        512,
+        100,
+        30,
+    )
+    assert (params.ganba.alpha, params.ganba.beta, params.ganba.learning_rate) == (10, 0.001, 3e-4)
+    assert params.evaluation.spoofs is None and params.defence.train_asv and len(params.black_box.students) == 3
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("pad.stepz=3", "pad.stepz: no such parameter"),
+        ("seed=3", "seed: no such parameter"),
+        ("pad.steps=0", "pad.steps: .*greater than or equal to 1"),
+        ("pad.steps=many", "pad.steps: .*It is 'many'"),
+        ("pad.learning_rate=.nan", "pad.learning_rate"),
+        ("pad.window_frames=33", "multiple of 2"),
+        ("pad.lcnn_widths=[8,8,8,8]", "a pair for each stage"),
+        ("pgd.epsilon=-1", "pgd.epsilon"),
+        ("pads=[lcnn,lcnn]", "listed twice"),
+        ("pads=[lcn]", "'lcnn'"),
+        ("defences=[adv-pgd]", "belongs in the list black_box.defences"),
+        ("black_box.defences=[adv-pgd]", "add that to students"),
+        ("corpus.path=/elsewhere", "set source to speakers"),
+    ],
+)
+def test_a_bad_parameter_is_named(change, message):
+    with pytest.raises(InputError, match=message):
+        check_params(profile_params("demo", "LA", None, None, changes=[change]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_params_saved_on_windows_read_the_same(tmp_path, encoding):
+    text = (TEMPLATE / "defaults.yaml").read_text(encoding="utf-8")
+    (tmp_path / "params.yaml").write_text(text, encoding=encoding, newline="\r\n")
+    assert check_params(read_yaml(tmp_path / "params.yaml")) == check_params(read_yaml(TEMPLATE / "defaults.yaml"))
+
+
+def test_init_refuses_a_wrong_or_overlapping_corpus_and_makes_nothing(tmp_path):
+    (tmp_path / "speech").mkdir()
+    for corpus, background, message in (("absent", None, "not a folder"), ("speech", tmp_path / "speech", "overlap")):
+        with pytest.raises(InputError, match=message):
+            create_workspace(tmp_path / "new", profile_params("speech", "LA", tmp_path / corpus, background))
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["params.yaml", "data/notes.txt", "reports/mine.txt"])
+def test_init_overwrites_nothing(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="Choose another folder"):
+        create_workspace(tmp_path, profile_params("demo", "LA", None, None))
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_librispeech_archive_becomes_a_folder_of_speakers(tmp_path):
+    source = tmp_path / "source"
+    for speaker in ("84", "174"):
+        for clip in range(6):
+            path = source / "dev-clean" / speaker / str(clip // 3) / f"{speaker}-{clip // 3}-{clip}.flac"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_audio(path, np.zeros(100))
+    (source / "SPEAKERS.TXT").write_text(
+        "; A note\n;ID |SEX| SUBSET\n84 | F | dev-clean | 8 | A\n174 | M | dev-clean | 8 | |B|\n"
+    )
+    (tmp_path / "downloads").mkdir()
+    with tarfile.open(tmp_path / "downloads" / "dev-clean.tar.gz", "w:gz") as archive:
+        archive.add(source, "LibriSpeech")
+    gather_librispeech(tmp_path / "downloads", tmp_path / "talkers", clips=3)
+    found = {(speaker.name, speaker.gender, len(speaker.clips)) for speaker in read_speakers(tmp_path / "talkers")}
+    assert found == {("84", "f", 3), ("174", "m", 3)}

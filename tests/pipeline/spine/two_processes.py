@@ -1,0 +1,22 @@
+"""Run under torchrun by test_scale.py: trains each kind of network, and saves every process's own copy."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ganba.recipes.asv import new_verifier, speaker_objective
+from ganba.recipes.defences import Hardening, harden
+from ganba.recipes.pad import train_pad
+from ganba.stages.job import start_job
+from ganba.stages.systems import load_system
+from ganba.stages.train_asv import speaker_data
+from ganba.workspace.layout import Workspace
+
+if __name__ == "__main__":
+    with start_job(Workspace.here(), "test", "0") as job:
+        params, trainer, speakers = job.params, replace(job.trainer("test"), processes=job.processes), speaker_data(job)
+        pad = train_pad("lcnn", job.crops, replace(params.pad, steps=8), trainer)
+        verifier = new_verifier(speakers, params.asv, trainer)
+        trainer.fit([speaker_objective(verifier, speakers, params.asv)], 8)
+        plan = Hardening(pad, load_system(job).verifier, job.crops, 8, params.defence, params.ganba, trainer)
+        for name, model in (("pad", pad), ("asv", verifier), ("ganba", harden("ganba", plan)[0])):
+            model.save(Path(f"{name}-{job.processes.rank}"))
