@@ -428,7 +428,8 @@ stages:
       src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
       src/ganba/stages/register.py, src/ganba/tracking/model_card.py, src/ganba/tracking/pyfunc.py,
       src/ganba/tracking/registry.py]
-    outs: [registration]
+    # Not cached: DVC would restore an earlier result, and leave the alias on another version than export/.
+    outs: [{registration/version.json: {cache: false}}]
 
   report:
     cmd: ${path} ganba stage report

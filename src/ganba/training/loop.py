@@ -110,7 +110,8 @@ class Trainer:
             for objective, replica, optimiser in zip(objectives, replicas, optimisers, strict=True):
                 if step >= objective.first_step:
                     optimiser.param_groups[0]["lr"] = objective.rate_at(step, steps)
-                    losses.setdefault(objective.name, []).append(self._step(objective, replica, optimiser, draw))
+                    loss = self._step(objective, replica, optimiser, draw)
+                    losses.setdefault(f"loss_{objective.name}", []).append(loss)
             due = self.checkpoint is not None and time.monotonic() - saved_at >= self.checkpoint.every_seconds
             # Reading a loss stalls a GPU, so they are checked in groups, and always before a checkpoint.
             if _ends_part(step, steps, CURVE_POINTS) or due:
@@ -121,6 +122,8 @@ class Trainer:
             if self.checkpoint and due and self.processes.is_first:
                 self.checkpoint.save(step + 1, state, optimisers)
                 saved_at = time.monotonic()
+        # No loss has seen the last step's update.
+        self._finite_means({"the mean weight": [parameter.sum() for parameter in state.parameters()]}, steps)
         if self.processes.count > 1:
             # Each process has seen other batches, so their normalisation statistics differ.
             for objective in objectives:
@@ -141,7 +144,7 @@ class Trainer:
         return loss.detach()
 
     def _finite_means(self, losses: Mapping[str, list[Tensor]], step: int) -> dict[str, float]:
-        means = {f"loss_{name}": torch.stack(values).mean().item() for name, values in losses.items()}
+        means = {name: torch.stack(values).mean().item() for name, values in losses.items()}
         for name, mean in means.items():
             if not math.isfinite(mean):
                 raise DivergedError(

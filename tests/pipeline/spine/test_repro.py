@@ -23,9 +23,9 @@ def test_the_outputs_are_there(finished):
         assert {"none", "fgsm", "pgd", "ganba", "worst-case"} <= set(table[table.defence == defence].attack)
 
 
-def test_a_second_repro_runs_nothing_and_git_sees_only_the_lock(finished):
+def test_a_second_repro_runs_nothing_and_git_sees_no_data(finished):
     assert "Running stage" not in finished.run("dvc", "repro").stdout
-    assert finished.run("git", "status", "--porcelain").stdout.split() == ["??", "dvc.lock"]
+    assert finished.run("git", "status", "--porcelain").stdout.split() == ["??", "dvc.lock", "??", "registration/"]
 
 
 def test_the_search_feeds_the_attacks(finished):

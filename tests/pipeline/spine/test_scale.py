@@ -19,7 +19,7 @@ def on_loopback(workspace):
 
 def test_two_processes_end_with_identical_weights(workspace):
     workspace.run(*TORCHRUN.split(), Path(__file__).with_name("two_processes.py"))
-    for name in ("pad", "asv", "ganba"):
+    for name in ("pad", "asv", "ganba", "robust"):
         assert (workspace.root / f"{name}-0").read_bytes() == (workspace.root / f"{name}-1").read_bytes()
 
 

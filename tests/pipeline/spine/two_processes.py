@@ -6,6 +6,7 @@ from pathlib import Path
 from ganba.recipes.asv import new_verifier, speaker_objective
 from ganba.recipes.defences import Hardening, harden
 from ganba.recipes.pad import train_pad
+from ganba.recipes.robust import train_robust
 from ganba.stages.job import start_job
 from ganba.stages.systems import load_system
 from ganba.stages.train_asv import speaker_data
@@ -18,5 +19,6 @@ if __name__ == "__main__":
         verifier = new_verifier(speakers, params.asv, trainer)
         trainer.fit([speaker_objective(verifier, speakers, params.asv)], 8)
         plan = Hardening(pad, load_system(job).verifier, job.crops, 8, params.defence, params.ganba, trainer)
-        for name, model in (("pad", pad), ("asv", verifier), ("ganba", harden("ganba", plan)[0])):
+        robust = train_robust(pad.spec, plan.verifier, job.crops, [], params.robust, params.ganba, trainer)
+        for name, model in (("robust", robust), ("pad", pad), ("asv", verifier), ("ganba", harden("ganba", plan)[0])):
             model.save(Path(f"{name}-{job.processes.rank}"))

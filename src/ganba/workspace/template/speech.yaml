@@ -8,13 +8,13 @@ gather: {clips: 16, background_speakers: 0}
 simulation: {enrolment_clips: 5, spoofs_per_clip: 3}
 features: {augmented_copies: 8}
 asv: {width: 192, lda_size: 150, crop_frames: 120, steps: 5000, bvector_steps: 600}
-pad: {window_frames: 128, lcnn_widths: [16, 16, 24, 24, 32, 32, 16, 16, 16], steps: 1200}
+pad: {window_frames: 128, lcnn_widths: [8, 8, 16, 16, 24, 24, 32, 32, 32], steps: 2000, batch_size: 24, learning_rate: 0.003}
 fgsm: {sweep: [0.1, 0.5, 2.0, 5.0]}
 pgd: {sweep: [0.1, 0.5, 2.0, 5.0], steps: 10}
-ganba: {batch_size: 6, steps: 400}
+ganba: {steps: 400}
 student: {asv_steps: 1000, warm_up_steps: 300, steps: 200}
 defence: {steps: 200}
 search: {ganba_trials: 6, epsilon_trials: 4, steps: 120, spoofs: 48}
 evaluation: {spoofs: 150}
-robust: {lcnn_widths: [16, 16, 24, 24, 32, 32, 16, 16, 16], steps: 1500}
+robust: {lcnn_widths: [8, 8, 16, 16, 24, 24, 32, 32, 32], steps: 2000}
 audit: {surrogate_steps: 300, quick: {spoofs: 24, generator_steps: 200}}
