@@ -37,6 +37,10 @@ class AdaptiveSteps:
     It keeps each clip's best point over all restarts, so the result is never weaker than the start.
     """
 
+    sizes: Tensor
+    previous: Tensor
+    direction: Tensor
+
     def __init__(self, size: float, original: Tensor) -> None:
         self.first_size = size
         self.best = torch.zeros_like(original)

@@ -88,7 +88,8 @@ class Pad(nn.Module):
     def load(cls, path: Path) -> "Pad":
         """The saved PAD, frozen."""
         weights, spec = load_tensors(path)
-        pad = cls(PadSpec(**spec | {"lcnn_widths": tuple(spec["lcnn_widths"])}))
+        spec["lcnn_widths"] = tuple(spec["lcnn_widths"])
+        pad = cls(PadSpec(**spec))
         pad.load_state_dict(weights)
         return pad.eval().requires_grad_(False)
 

@@ -16,7 +16,8 @@ def margin_loss(pad: Pad, verifier: Verifier, aim: float, spread: float) -> Gene
     """Push the PAD's score up to `aim`, in units of `spread`, with a hinge on the speaker cosine."""
 
     def loss(original: Tensor, attacked: Tensor) -> Tensor:
-        cosine = functional.cosine_similarity(*(verifier.embed(Clips.unpadded(side)) for side in (original, attacked)))
+        before, after = (verifier.embed(Clips.unpadded(side)) for side in (original, attacked))
+        cosine = functional.cosine_similarity(before, after)
         return (
             functional.softplus((aim - pad.margin(attacked)) / spread) + HINGE_WEIGHT * (HINGE_COSINE - cosine).relu()
         )

@@ -16,7 +16,8 @@ from pydantic import (
     model_validator,
 )
 from pydantic import NonNegativeInt as Count
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from ganba.classical.config import ClassicalConfig
 from ganba.errors import InputError
