@@ -8,12 +8,20 @@ stages:
   check:
     cmd: ${path} ganba stage check
     deps: [params.yaml, src/ganba/stages/check.py]
-    outs: [data/checked]
+    outs: [data/inputs/checked]
+
+  list_linked:
+    foreach: ${corpus.linked}
+    do:
+      cmd: ${path} ganba stage list_linked ${item}
+      always_changed: true
+      deps: [data/inputs/checked, src/ganba/stages/list_linked.py]
+      outs: ["data/inputs/${item}"]
 
   gather:
     cmd: ${path} ganba stage gather
     params: [corpus.source, gather]
-    deps: [data/checked, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/corpus/librispeech.py,
+    deps: [data/inputs/checked, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/corpus/librispeech.py,
       src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
       src/ganba/stages/gather.py]
     outs: [data/sources]
@@ -21,7 +29,7 @@ stages:
   simulate:
     cmd: ${path} ganba stage simulate
     params: [scenario, corpus.source, simulation]
-    deps: [data/sources/background, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
+    deps: [data/inputs, data/sources/background, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/audio/write.py,
       src/ganba/corpus/genders.py, src/ganba/corpus/listing.py, src/ganba/corpus/speakers.py,
       src/ganba/metrics/cells.py, src/ganba/metrics/curves.py, src/ganba/simulate/analysis.py,
@@ -35,24 +43,24 @@ stages:
   ingest:
     cmd: ${path} ganba stage ingest corpus
     params: [scenario, corpus.source]
-    deps: [data/simulated, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
+    deps: [data/inputs, data/simulated, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
       src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
       src/ganba/corpus/store.py, src/ganba/metrics/cells.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/trials.py,
-      src/ganba/stages/ingest.py, src/ganba/tables.py]
+      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py,
+      src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
     outs: [data/corpus]
 
   ingest_background:
     cmd: ${path} ganba stage ingest background
-    deps: [data/checked, "${corpus.background}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
+    deps: [data/inputs, "${corpus.background}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
       src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
       src/ganba/corpus/store.py, src/ganba/metrics/cells.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/trials.py,
-      src/ganba/stages/ingest.py, src/ganba/tables.py]
+      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py,
+      src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
     outs: [data/background]
 
   extract:
@@ -138,19 +146,18 @@ stages:
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/files.py,
-      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py,
-      src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
       src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
       src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
       src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
-      src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
-      src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py,
-      src/ganba/stages/attack.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
-      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
+      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py, src/ganba/stages/attack.py,
+      src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/white-box/none-${item.attack}"]
 
   defend:
@@ -180,19 +187,18 @@ stages:
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/defences/${item.defence}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/files.py,
-      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py,
-      src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
       src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
       src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
       src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
-      src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
-      src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py,
-      src/ganba/stages/attack.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
-      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
+      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py, src/ganba/stages/attack.py,
+      src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/white-box/${item.defence}-${item.attack}"]
 
   train_attacker_asv:
@@ -274,23 +280,22 @@ stages:
   transfer:
     matrix: {seed: "${seeds}", student: "${black_box.students}"}
     cmd: ${path} ganba stage transfer ${item.seed} ${item.student}
-    params: [back_ends.0, attacks, defences, adaptive_defences, black_box.defences, black_box.source, evaluation, fgsm.epsilon, pgd.epsilon,
+    params: [back_ends.0, attacks, defences, adaptive_defences, black_box, evaluation, fgsm.epsilon, pgd.epsilon,
       pgd.steps]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "models/seed-${item.seed}/students/${item.student}", "models/seed-${item.seed}/defences", src/ganba/asv,
       src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
-      src/ganba/attacks/teacher.py, src/ganba/audio/files.py, src/ganba/classical/clips.py,
-      src/ganba/classical/fusion.py, src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/genders.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-      src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation,
-      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
-      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
-      src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
-      src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/asv.py,
-      src/ganba/recipes/black_box.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
-      src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py,
-      src/ganba/stages/transfer.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/attacks/teacher.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation, src/ganba/features/asv_mfcc.py,
+      src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py,
+      src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad,
+      src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py, src/ganba/recipes/pad.py,
+      src/ganba/recipes/white_box.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
+      src/ganba/stages/systems.py, src/ganba/stages/transfer.py, src/ganba/storage.py, src/ganba/tables.py,
+      src/ganba/training]
     outs: ["results/seed-${item.seed}/black-box/${item.student}"]
 
   evaluate:
@@ -299,15 +304,13 @@ stages:
       cmd: ${path} ganba stage evaluate ${item}
       params: [pads, back_ends, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads", "models/seed-${item}/defences",
-        src/ganba/asv, src/ganba/audio/files.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
-        src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py,
-        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
-        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
-        src/ganba/evaluation/results.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
-        src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
-        src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
-        src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
+        src/ganba/asv, src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py, src/ganba/evaluation/tandem.py,
+        src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py,
+        src/ganba/metrics/cells.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+        src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
         src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/evaluate.py,
         src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
         src/ganba/tables.py, src/ganba/training]
@@ -318,9 +321,8 @@ stages:
     cmd: ${path} ganba stage study ${item.seed} ${item.study}
     params: [pads, back_ends.0, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers, classical.settings]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads",
-      "models/seed-${item.seed}/defences", src/ganba/asv, src/ganba/audio/files.py, src/ganba/audio/pcm.py,
-      src/ganba/classical, src/ganba/corpus/asvspoof.py, src/ganba/corpus/corpus.py, src/ganba/corpus/genders.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
+      "models/seed-${item.seed}/defences", src/ganba/asv, src/ganba/audio/pcm.py, src/ganba/classical,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
       src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
       src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
       src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/export/gmm.py,
@@ -329,12 +331,11 @@ stages:
       src/ganba/features/deltas.py, src/ganba/features/kinds.py, src/ganba/features/lfcc.py,
       src/ganba/features/mfcc.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
       src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
-      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
-      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/detectors.py,
-      src/ganba/stages/extract_classical.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
-      src/ganba/stages/study.py, src/ganba/stages/systems.py, src/ganba/stages/train_classical.py,
-      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py,
+      src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad,
+      src/ganba/stages/detectors.py, src/ganba/stages/extract_classical.py, src/ganba/stages/job.py,
+      src/ganba/stages/recording.py, src/ganba/stages/study.py, src/ganba/stages/systems.py,
+      src/ganba/stages/train_classical.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/studies/${item.study}"]
 
   train_surrogate:
@@ -436,8 +437,8 @@ stages:
     params: [profile, scenario, corpus, evaluation, fgsm.epsilon, pgd, export,
       seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]
-    deps: [results, export, src/ganba/evaluation/results.py, src/ganba/metrics/curves.py, src/ganba/metrics/det.py,
-      src/ganba/report, src/ganba/stages/report.py]
+    deps: [models, results, export, src/ganba/evaluation/results.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/det.py, src/ganba/report, src/ganba/stages/report.py]
     outs: [reports]
 
 metrics:

@@ -28,6 +28,7 @@ corpus:
   source: synthetic  # synthetic, librispeech, speakers (a sub-folder each) or asvspoof2019
   path: data/sources/talkers
   background: data/sources/background  # Other speakers, for the ASV.
+  linked: []  # Which of path and background hold links to folders. DVC cannot see behind those, so each run lists them.
 gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech speaker's recordings.
   speakers: 24
   clips: 14

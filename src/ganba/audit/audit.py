@@ -80,10 +80,14 @@ class Audit:
             yield from self._try(
                 "filter", None, adversaries.learned_filter(victim, self.data, settings.filter_steps, trainer), split
             )
-            yield from self.waveform_pgd("unbounded", UNBOUNDED_BUDGET, split)
-            for findings in self.without_gradients(split):
-                yield from findings
+            yield from self.masking_probes(split)
         yield from self.harmless(split)
+
+    def masking_probes(self, split: str) -> Iterator[Finding]:
+        """Attacks that an honest model loses to (unbounded), or that do no better than white-box PGD."""
+        yield from self.waveform_pgd("unbounded", UNBOUNDED_BUDGET, split)
+        for findings in self.without_gradients(split):
+            yield from findings
 
     def spectrogram_pgd(self, epsilon: float, split: str) -> list[Finding]:
         return self._escalate("pgd", epsilon, partial(adversaries.on_spectrogram, self.victim), split)

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import zlib
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -35,15 +36,17 @@ def audit(
     from ganba.audit.masking import masking_signs
     from ganba.stages.audit import new_audit, record_audit
     from ganba.stages.foreign import load_victim
-    from ganba.stages.job import start_job
+    from ganba.stages.job import start_command
     from ganba.workspace.layout import Workspace
 
     workspace = Workspace.here()
     settings = FULL_SETTINGS if full else workspace.params.audit.quick
     # Someone else's model may print.
-    with redirect_stdout(sys.stderr), start_job(workspace, "audit-command", str(workspace.params.seeds[0])) as job:
+    with redirect_stdout(sys.stderr), start_command(workspace, "audit") as job:
         plan = new_audit(job, load_victim(job, model or str(workspace.root / "export"), settings.spoofs), settings)
-        name = f"{plan.victim.labels.name}-{split.value}-{'full' if full else 'quick'}"
+        # Two models may share their labels, but not their scores.
+        mark = zlib.crc32(plan.victim.tandem.pad_scores.tobytes())
+        name = f"{plan.victim.labels.name}-{mark:08x}-{split.value}-{'full' if full else 'quick'}"
         with workspace.writing(workspace.root / "audits" / name) as folder:
             results = record_audit(job, plan, split.value, plan.everything(split.value), folder)
     signs = masking_signs(results)

@@ -60,9 +60,11 @@ def write_scores(
 def _equal_errors(scored: Scored, tandem: Tandem, split: str) -> Figures:
     speakers, genuine, target = tandem.corpus.speakers[scored.rows], scored.is_bonafide, scored.keys == "target"
     joint, nontarget = scored.tandem(tandem.equal_error_thresholds), scored.keys == "nontarget"
-    # A sample of the spoofs is repeated to its full number, or impostors would outweigh it where the two are pooled.
-    all_spoofs = len(tandem.score(split).asv_of("spoof"))
-    pooled = np.concatenate([np.flatnonzero(nontarget), np.resize(np.flatnonzero(scored.keys == "spoof"), all_spoofs)])
+    # A sample of either kind is repeated to its full number, or the other would outweigh it where they are pooled.
+    whole = tandem.score(split)
+    pooled = np.concatenate(
+        [np.resize(np.flatnonzero(scored.keys == key), len(whole.asv_of(key))) for key in ("nontarget", "spoof")]
+    )
     for name, scores, groups, positive, negative in (
         ("eer_pad", scored.pad, speakers, genuine, ~genuine),
         ("eer_asv", scored.asv, scored.claimed, target, nontarget),

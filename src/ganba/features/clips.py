@@ -13,7 +13,9 @@ from ganba.features.spectrogram import frame_count, log_spectrogram
 from ganba.progress import track
 
 # Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
-BATCH_FRAMES = {"cpu": 2_000, "cuda": 100_000}
+BATCH_FRAMES = {"cpu": 2_000, "cuda": 50_000}
+# A PAD repeats a short clip to fill its window, so on a GPU, where memory is the limit, it counts as a long one.
+LEAST_FRAMES = {"cpu": 1, "cuda": 600}
 
 
 class Clips(NamedTuple):
@@ -103,7 +105,7 @@ def batch_positions(
     order = np.argsort(-frames, kind="stable")
     batches, start = [], 0
     while start < len(order):
-        size = max(1, BATCH_FRAMES[device.type] // frames[order[start]])
+        size = max(1, BATCH_FRAMES[device.type] // max(frames[order[start]], LEAST_FRAMES[device.type]))
         batches.append(order[start : start + size])
         start += size
     yield from track(batches, description)

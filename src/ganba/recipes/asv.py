@@ -96,6 +96,17 @@ def speaker_objective(verifier: Verifier, data: SpeakerData, settings: AsvSettin
     return Objective("speaker", classifier, loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)
 
 
+def continued_speaker_objective(
+    verifier: Verifier, data: SpeakerData, settings: AsvSettings, steps: int, trainer: Trainer
+) -> Objective:
+    """For a trained network. Its head was not kept, and a random one would wreck it, so that is fitted first."""
+    objective = speaker_objective(verifier, data, settings)
+    head = objective.module.get_submodule("1")
+    on_frozen_network = replace(objective, module=head, loss=lambda _, draw: objective.loss(objective.module, draw))
+    Trainer("speaker head", trainer.device, trainer.seed).fit([on_frozen_network], steps)
+    return replace(objective, learning_rate=settings.learning_rate / 10)
+
+
 def fit_back_ends(verifier: Verifier, data: SpeakerData, settings: AsvSettings, trainer: Trainer) -> None:
     verifier.eval().requires_grad_(False)
     chosen = np.sort(trainer.seeded().permutation(len(data.rows))[:BACK_END_CLIPS])

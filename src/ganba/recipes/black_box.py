@@ -26,6 +26,8 @@ from ganba.training.loop import Draw, Objective, Trainer
 
 ENROLMENT_CLIPS = 5
 IMPOSTOR_CLAIMS = 3
+# On much less speech the teacher's ASV rejects even the right speaker.
+QUERY_FRAMES = 250
 
 
 @dataclass(frozen=True)
@@ -177,9 +179,9 @@ def _imitation_objective(
         answers = torch.from_numpy(accepted[chosen]).to(data.device)
         if draw.step >= settings.warm_up_steps:
             sources = draw.rng.choice(spoofs, draw.share(ganba.batch_size))
-            generated = student.generator(data.spectrograms(sources, ganba.crop_frames, draw.rng))
+            generated = student.generator(data.spectrograms(sources, max(ganba.crop_frames, QUERY_FRAMES), draw.rng))
             claims = torch.tensor(accounts.owners[sources, None], device=data.device)
-            windows = torch.cat([windows, generated])
+            windows = torch.cat([windows, generated[:, : ganba.crop_frames]])
             answers = torch.cat([answers, teacher(Clips.unpadded(generated), claims)[:, 0]])
         return functional.cross_entropy(module(windows), torch.where(answers, BONAFIDE, SPOOF))
 

@@ -9,7 +9,7 @@ from ganba.asv.verifier import Verifier
 from ganba.attacks.gradient import GRADIENT_ATTACKS
 from ganba.evaluation.pad_scores import dev_eer
 from ganba.pad.detector import Pad
-from ganba.recipes.asv import SpeakerData, fit_back_ends, speaker_objective
+from ganba.recipes.asv import SpeakerData, continued_speaker_objective, fit_back_ends
 from ganba.recipes.black_box import Student, black_box_loss
 from ganba.recipes.pad import Adversary, pad_objective
 from ganba.recipes.white_box import generator_objective, new_generator, white_box_loss
@@ -74,8 +74,7 @@ def harden(defence: str, job: Hardening) -> tuple[Pad, Verifier]:
     )
     objectives = DEFENCES[defence](job)
     if job.speakers:
-        speakers, asv = job.speakers
-        objectives.append(speaker_objective(job.verifier, speakers, replace(asv, learning_rate=asv.learning_rate / 10)))
+        objectives.append(continued_speaker_objective(job.verifier, *job.speakers, job.settings.steps, job.trainer))
     job.trainer.fit(objectives, job.settings.steps, lambda: dev_eer(job.pad, job.data.corpus, job.trainer.device))
     if job.speakers and job.trainer.processes.is_first:
         fit_back_ends(job.verifier, *job.speakers, job.trainer)

@@ -7,5 +7,5 @@ from ganba.workspace.layout import Workspace
 def run(workspace: Workspace) -> None:
     check_folders(workspace.params, workspace.root)
     # The output never changes. It only puts this stage ahead of the others.
-    with workspace.writing(workspace.data("checked")):
+    with workspace.writing(workspace.data("inputs", "checked")):
         pass

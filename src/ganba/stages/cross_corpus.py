@@ -1,6 +1,9 @@
 """Cross-database evaluation: the workspace's PADs on a corpus that they were not trained for."""
 
+import os
+import zlib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.external import read_external
@@ -8,20 +11,22 @@ from ganba.corpus.ingest import ingest
 from ganba.metrics.curves import accept_rate, eer
 from ganba.metrics.writing import write_cm_scores
 from ganba.stages.detectors import score_with_every_pad
-from ganba.stages.job import start_job
+from ganba.stages.job import start_command
 from ganba.workspace.layout import Workspace
 
 
 def evaluate_elsewhere(workspace: Workspace, protocol: Path, audio: Path) -> list[dict[str, object]]:
     """A row per PAD. Thresholds stay those of the workspace's dev split. Score files go to `audits/`."""
     listing = read_external(protocol, audio)
+    mark = zlib.crc32(protocol.read_bytes() + os.fsencode(audio.resolve()))
     rows: list[dict[str, object]] = []
     with (
-        start_job(workspace, "cross-corpus", str(workspace.params.seeds[0])) as job,
-        workspace.writing(workspace.root / "audits" / f"corpus-{protocol.stem}") as folder,
+        start_command(workspace, "cross-corpus") as job,
+        workspace.writing(workspace.root / "audits" / f"corpus-{protocol.stem}-{mark:08x}") as folder,
+        TemporaryDirectory(dir=workspace.scratch) as decoded,
     ):
-        ingest(listing, job.scratch / "corpus")
-        other = Corpus(job.scratch / "corpus")
+        ingest(listing, Path(decoded))
+        other = Corpus(Path(decoded))
         for labels, tandem, scores in score_with_every_pad(job, other.audio):
             bonafide, spoof, threshold = (
                 scores[other.is_bonafide],

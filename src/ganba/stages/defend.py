@@ -55,7 +55,9 @@ def _plan(job: Job, defence: str) -> Hardening:
         job.trainer(defence),
     )
     if defence in params.black_box.defences:
-        return replace(plan, student=Student.load(job.models("students", params.black_box.source), job.device))
+        return replace(
+            plan, student=Student.load(job.reading(job.models("students", params.black_box.source)), job.device)
+        )
     winners = search_winners(job)
     return replace(
         plan,

@@ -22,7 +22,7 @@ def run(workspace: Workspace, seed: str, architecture: str) -> None:
         job.training(f"harden_{DEFENCE}", tags, asdict(params.robust)) as (trainer, tracked),
     ):
         spec = PadSpec(architecture, params.pad.window_frames, params.robust.lcnn_widths, params.robust.floor_decibels)
-        verifier = Verifier.load(job.models("asv", ASV_WEIGHTS)).to(job.device)
+        verifier = Verifier.load(job.reading(job.models("asv")) / ASV_WEIGHTS).to(job.device)
         coded = [PackedStore(workspace.data("coded"))]
         pad = train_robust(spec, verifier, job.crops, coded, params.robust, params.ganba, trainer)
         if tracked:

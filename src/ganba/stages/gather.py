@@ -1,6 +1,7 @@
 """Synthesise or download the speech that the user did not bring."""
 
 from ganba.simulate.talkers import synthesise_talkers
+from ganba.workspace.inputs import check_speakers_differ
 from ganba.workspace.layout import Workspace
 
 
@@ -13,6 +14,7 @@ def run(workspace: Workspace) -> None:
             from ganba.corpus.librispeech import gather_librispeech
 
             gather_librispeech(workspace.scratch / "downloads", folder / "talkers", sizes.clips)
+            check_speakers_differ(folder / "talkers", workspace.root / workspace.params.corpus.background)
         if sizes.background_speakers:
             synthesise_talkers(
                 folder / "background", sizes.background_speakers, sizes.background_clips, 1, "background"

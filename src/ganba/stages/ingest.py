@@ -1,11 +1,14 @@
 """Decode the corpus or the background once, into a manifest and a packed store."""
 
-from ganba.corpus.asvspoof import read_asvspoof
+import shutil
+
+from ganba.corpus.asvspoof import organisers_asv_scores, read_asvspoof
 from ganba.corpus.background import read_background
 from ganba.corpus.ingest import ingest
 from ganba.corpus.listing import TRIAL_KEYS, Listing
 from ganba.errors import InputError
-from ganba.workspace.layout import Workspace
+from ganba.metrics.reading import read_asv_scores
+from ganba.workspace.layout import ORGANISERS_SCORES, Workspace
 from ganba.workspace.params import GATHERED_BACKGROUND
 
 
@@ -18,6 +21,9 @@ def run(workspace: Workspace, part: str) -> None:
             listing = read_asvspoof(source, params.scenario)
             _require_trials(listing)
             ingest(listing, folder)
+            if scores := organisers_asv_scores(source, params.scenario, "eval"):
+                read_asv_scores(scores)
+                shutil.copyfile(scores, folder / ORGANISERS_SCORES)
         elif params.corpus.background != GATHERED_BACKGROUND or params.gather.background_speakers:
             ingest(read_background(workspace.root / params.corpus.background), folder)
 

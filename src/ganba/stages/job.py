@@ -1,10 +1,11 @@
 """What every stage that runs a network starts from: its data, its device, its tracking and its checkpoints."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from ganba.training.processes import Processes, join_processes
 from ganba.workspace.layout import Workspace
 from ganba.workspace.params import Params
 
+NOT_FOR_TRAINING = {"checkpoint_seconds", "evaluation", "export", "gate"}
+
 
 @dataclass
 class Job:
@@ -30,6 +33,8 @@ class Job:
     seed: int
     device: torch.device
     processes: Processes
+    # The hashes of the weights that this stage has read.
+    loaded: list[str] = field(default_factory=list)
 
     @property
     def params(self) -> Params:
@@ -63,6 +68,11 @@ class Job:
     def results(self, *parts: str) -> Path:
         return self.workspace.results(self.seed, *parts)
 
+    def reading(self, folder: Path) -> Path:
+        """Note a folder of weights, so that no training resumes against others than it began with."""
+        self.loaded += [hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(folder.glob("*.safetensors"))]
+        return folder
+
     def trainer(self, name: str) -> Trainer:
         """For work that is neither shared between processes nor resumed."""
         return Trainer(name, self.device, self.seed)
@@ -72,8 +82,9 @@ class Job:
         self, name: str, tags: Mapping[str, str], params: Mapping[str, object]
     ) -> Iterator[tuple[Trainer, Run | None]]:
         """A tracked, resumable training. Only the first process gets the run, and goes on to save and score."""
-        inputs = [self.params.model_dump_json(exclude={"checkpoint_seconds"}), data_hash(self.workspace), source_hash()]
-        digest = hashlib.sha256(repr([*inputs, self.processes.count]).encode()).hexdigest()
+        settings = self.params.model_dump_json(exclude=NOT_FOR_TRAINING)
+        inputs = [settings, params, data_hash(self.workspace), source_hash(), self.processes.count, self.loaded]
+        digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
         checkpoint = Checkpoint(self.scratch / f"{name}.safetensors", digest, self.params.checkpoint_seconds)
         trainer = replace(self.trainer(name), processes=self.processes, checkpoint=checkpoint)
         if not self.processes.is_first:
@@ -81,6 +92,11 @@ class Job:
             return
         with self.tracker.run(name, tags, {**params, "processes": self.processes.count}) as run:
             yield replace(trainer, log=run.log), run
+
+
+def start_command(workspace: Workspace, name: str) -> AbstractContextManager[Job]:
+    """For the first seed's models. Unlike stages, several commands of one name may run at once."""
+    return start_job(workspace, name, str(workspace.params.seeds[0]), str(os.getpid()))
 
 
 @contextmanager

@@ -4,16 +4,18 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from ganba.audit.audit import FULL_SETTINGS
+from ganba.audit.masking import masking_signs
 from ganba.errors import GanbaError, InputError
-from ganba.evaluation.results import WORST_CASE
+from ganba.evaluation.results import WORST_CASE, Result
 from ganba.runtime.manifest import Manifest
 from ganba.stages.audit import new_audit, record_audit
 from ganba.stages.foreign import bundle_victim
-from ganba.stages.job import start_job
-from ganba.tracking.production import PRODUCTION, aliased, history, move_production
+from ganba.stages.job import start_command
+from ganba.tracking.production import PRODUCTION, aliased, history, move_production, was_set_by_hand
 from ganba.tracking.registry import CANDIDATE, fetch_bundle
 from ganba.tracking.store import MODEL_NAME, connect
 from ganba.workspace.layout import Workspace
@@ -83,15 +85,18 @@ def rollback(workspace: Workspace, number: int | None) -> None:
             f"No version is known to have been in production before {before[0]}. Name one: `ganba rollback VERSION`."
         )
     number = before[-2] if number is None else number
-    new = Version.fetch(workspace, number)
-    if number in before[:-1]:
-        # The version being left may be the damaged one, so it must not be needed.
-        with suppress(InputError):
-            _warn_of_voiceprints(new, Version.fetch(workspace, before[-1]))
-        versions = before[: len(before) - 1 - before[-2::-1].index(number)]
-    else:
-        _check_replaceable(new, Version.fetch(workspace, before[-1]))
+    if number == before[-1]:
+        raise InputError(f"Version {number} is the one in production. Name an earlier one.")
+    if number in before:
+        versions = before[: len(before) - before[::-1].index(number)]
+    elif was_set_by_hand(client):
         versions = [number]
+    else:
+        raise RefusedError(f"Version {number} was not in production before. Use `ganba promote {number}`.")
+    new = Version.fetch(workspace, number)
+    # The version being left may be a damaged one, which must not hold up its own removal.
+    with suppress(InputError):
+        _check_replaceable(new, Version.fetch(workspace, before[-1]))
     move_production(client, versions, f"Rolled back from version {before[-1]}")
     print(f"Version {number} is in production again, in place of version {before[-1]}.")
 
@@ -121,14 +126,18 @@ def _objections_to_bundle(workspace: Workspace, new: Version) -> Iterator[str]:
     params = workspace.params
     if new.manifest.parity > params.gate.parity:
         yield f"Its ONNX differs from torch by {new.manifest.parity:.2g}; gate.parity is {params.gate.parity:g}."
-    if new.manifest.about["masked"]:
-        yield f"Its gradients are masked, so no audit of it can be trusted. {' '.join(new.manifest.about['masked'])}"
     if new.scenario != params.scenario or new.is_demo != (params.corpus.source == "synthetic"):
         yield "This workspace's corpus is of another kind than its own. Promote it from the workspace that made it."
 
 
 def _objections_to_audit(workspace: Workspace, new: Version, old: Version | None) -> Iterator[str]:
-    figures = {version.number: _worst_case(workspace, version) for version in (new, old) if version}
+    audits = {version.number: _audit(workspace, version, version is new) for version in (new, old) if version}
+    figures = {
+        number: next(result.figures for result in results if result.labels.attack == WORST_CASE)
+        for number, results in audits.items()
+    }
+    for sign in masking_signs(audits[new.number]):
+        yield f"Its gradients are masked, so its figures cannot be trusted. {sign}"
     print(f"{'%, in the full audit':32}" + "".join(f"{f'version {number}':>12}" for number in figures))
     for name, title in COMPARED.items():
         print(f"{title:32}" + "".join(f"{measured[name]:12.2f}" for measured in figures.values()))
@@ -143,11 +152,11 @@ def objections_to_figures(gate: GateParams, new: Figures, old: Figures | None) -
             yield f"Its {title} are {new[name]:.2f} %, and production's only {old[name]:.2f} %."
 
 
-def _worst_case(workspace: Workspace, version: Version) -> Figures:
+def _audit(workspace: Workspace, version: Version, check_masking: bool) -> list[Result]:
     with (
-        start_job(workspace, "promote", str(workspace.params.seeds[0])) as job,
+        start_command(workspace, "promote") as job,
         workspace.writing(workspace.root / "audits" / f"version-{version.number}") as folder,
     ):
         audit = new_audit(job, bundle_victim(job, version.folder), FULL_SETTINGS)
-        results = record_audit(job, audit, "dev", audit.references("dev"), folder)
-    return next(result.figures for result in results if result.labels.attack == WORST_CASE)
+        findings = chain(audit.references("dev"), audit.masking_probes("dev") if check_masking else [])
+        return record_audit(job, audit, "dev", findings, folder)

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from ganba.corpus.asvspoof import organisers_asv_scores
 from ganba.evaluation.judge import judge, write_scores
 from ganba.evaluation.results import Labels, Result, write_results
 from ganba.evaluation.tandem import Changed, Tandem
-from ganba.metrics.reading import read_asv_scores
+from ganba.metrics.reading import AsvScores, read_asv_scores
 from ganba.stages.job import Job
 from ganba.tracking.figures import score_figure
 from ganba.tracking.runs import Run
+from ganba.workspace.layout import ORGANISERS_SCORES
 
 
 class Recorder:
@@ -30,10 +28,8 @@ class Recorder:
             self.add_to(run, labels, tandem, changed)
 
     def add_to(self, run: Run, labels: Labels, tandem: Tandem, changed: Changed | None = None) -> None:
-        params, root = self.job.params, self.job.workspace.root
         # The organisers' scores are of the original spoofs, so they say nothing about attacked ones.
-        is_official = params.corpus.source == "asvspoof2019" and changed is None
-        organisers = _organisers(root / params.corpus.path, params.scenario) if is_official else None
+        organisers = None if changed else _organisers(self.job.workspace.data("corpus", ORGANISERS_SCORES))
         result = judge(labels, tandem, changed, organisers_asv=organisers)
         write_scores(self.folder, labels, tandem, changed)
         self.results.append(result)
@@ -45,9 +41,5 @@ class Recorder:
 
 
 @cache
-def _organisers(corpus: Path, scenario: str) -> tuple[np.ndarray, ...] | None:
-    path = organisers_asv_scores(corpus, scenario, "eval")
-    if path is None:
-        return None
-    scores = read_asv_scores(path)
-    return scores.target, scores.nontarget, scores.spoof
+def _organisers(path: Path) -> AsvScores | None:
+    return read_asv_scores(path) if path.exists() else None

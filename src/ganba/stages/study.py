@@ -1,5 +1,6 @@
 """What the classical paper left undone: fusion, gender and silence."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -65,6 +66,10 @@ def _gender(job: Job, recorder: Recorder) -> None:
     """For each feature, its best classifier on dev, fitted once per gender."""
     corpus, classical = job.corpus, job.params.classical
     train, rows = corpus.rows("train"), held_out_rows(corpus)
+    if not {"f", "m"} <= set(corpus.genders[train]):
+        message = "No gender-specific models: the train split lacks speakers known to be of each gender."
+        print(message, "Give the corpus a speakers.csv.", file=sys.stderr)
+        return
     for kind in classical.features if classical.classifiers else []:
         name = _best_on_dev(job, [f"{kind}-{classifier}" for classifier in classical.classifiers])
         classifier, features = CLASSIFIERS[name.split("-")[1]], stored_features(job, kind)

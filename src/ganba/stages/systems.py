@@ -28,7 +28,7 @@ class System:
 
 
 def load_tandem(job: Job, pad_scores: np.ndarray, back_end: str, asv_folder: Path | None = None) -> Tandem:
-    verifier, embeddings = _shared_verifier(asv_folder or job.models("asv"), job.device)
+    verifier, embeddings = _shared_verifier(job.reading(asv_folder or job.models("asv")), job.device)
     return Tandem(job.corpus, pad_scores, verifier, back_end, embeddings)
 
 
@@ -45,7 +45,7 @@ def load_systems(job: Job, defence: str = NONE) -> list[System]:
     return [
         System(
             replace(labels, defence_setting=setting),
-            Pad.load(path / PAD_WEIGHTS).to(job.device),
+            Pad.load(job.reading(path) / PAD_WEIGHTS).to(job.device),
             load_tandem(job, np.load(path / PAD_SCORES), labels.asv, path if (path / ASV_WEIGHTS).exists() else None),
         )
         for setting, path in versions

@@ -22,7 +22,7 @@ from ganba.workspace.layout import Workspace
 def run(workspace: Workspace, seed: str, architecture: str) -> None:
     with start_job(workspace, "train_student", seed, architecture) as job:
         params, victim, accounts = job.params, load_system(job), Accounts.of(job.crops)
-        verifier = Verifier.load(job.models("attacker-asv", ASV_WEIGHTS)).to(job.device)
+        verifier = Verifier.load(job.reading(job.models("attacker-asv")) / ASV_WEIGHTS).to(job.device)
         teacher = _teacher(victim, accounts.voiceprints(victim.verifier, job.crops)).to(job.device)
         tags = {"threat": "black-box", "attack": "ganba", "student": architecture}
         settings = asdict(params.student) | {"beta": params.ganba.beta}

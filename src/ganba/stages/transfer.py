@@ -19,7 +19,8 @@ def run(workspace: Workspace, seed: str, architecture: str) -> None:
     ):
         params, recorder = job.params, Recorder(job, folder)
         student = Student.load(job.models("students", architecture), job.device)
-        defences = params.all_defences if architecture == params.black_box.source else []
+        source = params.black_box.source
+        defences = params.all_defences if architecture == source or source not in params.black_box.students else []
         systems = [system for defence in (NONE, *defences) for system in load_systems(job, defence)]
         victims = [(system.pad, system.verifier) for system in systems]
         rows = spoof_rows(job.corpus, "eval", params.evaluation.spoofs)

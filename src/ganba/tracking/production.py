@@ -22,10 +22,14 @@ def aliased(client: MlflowClient, alias: str) -> int | None:
 
 def history(client: MlflowClient) -> list[int]:
     """The versions in production, oldest first. After a promotion by hand, only the current one is known."""
-    current, recorded = aliased(client, PRODUCTION), json.loads(_model(client).tags.get(HISTORY_TAG, "[]"))
+    current = aliased(client, PRODUCTION)
     if current is None:
         return []
-    return recorded if recorded[-1:] == [current] else [current]
+    return [current] if was_set_by_hand(client) else _recorded(client)
+
+
+def was_set_by_hand(client: MlflowClient) -> bool:
+    return _recorded(client)[-1:] != [aliased(client, PRODUCTION)]
 
 
 def move_production(client: MlflowClient, versions: list[int], why: str) -> None:
@@ -37,8 +41,13 @@ def move_production(client: MlflowClient, versions: list[int], why: str) -> None
     client.set_registered_model_tag(MODEL_NAME, HISTORY_TAG, json.dumps(versions))
 
 
+def _recorded(client: MlflowClient) -> list[int]:
+    return json.loads(_model(client).tags.get(HISTORY_TAG, "[]"))
+
+
 def _model(client: MlflowClient) -> RegisteredModel:
     try:
         return client.get_registered_model(MODEL_NAME)
     except MlflowException as error:
-        raise InputError(f"The registry has no {MODEL_NAME} ({error}). Run `dvc repro` first.") from error
+        fix = "Run `dvc repro`, and if that does nothing, `dvc repro --force --single-item register`."
+        raise InputError(f"The registry has no {MODEL_NAME} ({error}). {fix}") from error

@@ -11,7 +11,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 
-from ganba.tracking.store import ARTIFACTS, connect
+from ganba.tracking.store import ARTIFACTS, connect, store_root
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +44,7 @@ class Tracker:
         found = self.client.get_experiment_by_name(experiment)
         if found is None:
             is_server = self.client.tracking_uri.startswith(("http", "databricks"))
-            location = None if is_server else (root / ARTIFACTS).as_uri()
+            location = None if is_server else (store_root(root) / ARTIFACTS).as_uri()
             self.experiment_id = self.client.create_experiment(experiment, location)
         else:
             self.experiment_id = found.experiment_id
@@ -77,4 +77,4 @@ class Tracker:
             raise
         finally:
             self.client.set_terminated(run.id, status)
-            (self.open_runs / run.id).unlink()
+            (self.open_runs / run.id).unlink(missing_ok=True)

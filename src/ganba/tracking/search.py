@@ -74,7 +74,9 @@ def search(
             study_name=space.name,
             storage=JournalStorage(JournalFileBackend(str(journal))),
             direction="maximize" if space.maximise else "minimize",
-            sampler=optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed * 1000 + processes.rank),
+            sampler=optuna.samplers.TPESampler(
+                n_startup_trials=RANDOM_TRIALS, seed=(seed * 1000 + processes.rank) % 2**32
+            ),
             pruner=optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=2),
             load_if_exists=True,
         )

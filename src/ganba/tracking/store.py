@@ -15,8 +15,14 @@ ARTIFACTS = "mlartifacts"
 MODEL_NAME = "ganba-pad"
 
 
+def store_root(root: Path) -> Path:
+    """DVC runs a queued experiment in a copy below `.dvc`, and then deletes it. Its runs belong to the workspace."""
+    return next((folder.parent for folder in root.parents if folder.name == ".dvc"), root)
+
+
 def tracking_uri(root: Path) -> str:
     """The store's address. Every use of the store starts here, so this is where a moved workspace is noticed."""
+    root = store_root(root)
     follow_move(root / DATABASE, root / ARTIFACTS)
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{root / DATABASE}"
 

@@ -119,8 +119,9 @@ class Trainer:
                 losses.clear()
             if validate and self.processes.is_first and _ends_part(step, steps, VALIDATIONS):
                 self.log(step + 1, validate())
-            if self.checkpoint and due and self.processes.is_first:
-                self.checkpoint.save(step + 1, state, optimisers)
+            if self.checkpoint and due:
+                if self.processes.is_first:
+                    self.checkpoint.save(step + 1, state, optimisers)
                 saved_at = time.monotonic()
         # No loss has seen the last step's update.
         self._finite_means({"the mean weight": [parameter.sum() for parameter in state.parameters()]}, steps)

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from ganba.errors import GanbaError, InputError
-from ganba.workspace.inputs import check_folders
+from ganba.workspace.inputs import check_folders, holds_folder_links
 from ganba.workspace.params import check_params, read_yaml
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -58,7 +58,10 @@ def profile_params(
 
 def create_workspace(root: Path, document: Any) -> None:
     root = root.expanduser().resolve()
-    check_folders(check_params(document, "The parameters' file"), root)
+    corpus = check_params(document).corpus
+    linked = [key for key in ("path", "background") if holds_folder_links(root / getattr(corpus, key))]
+    merge(document, {"corpus": {"linked": linked}})
+    check_folders(check_params(document), root)
     if taken := [name for name in (*FILES.values(), "params.yaml", ".dvc", "src/ganba") if (root / name).exists()]:
         raise InputError(f"{root} already holds {', '.join(taken)}. Choose another folder; nothing was changed.")
     if taken := [

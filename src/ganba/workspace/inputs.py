@@ -1,7 +1,10 @@
 """Checks on the user's folders, made before any work starts."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
+from ganba.audio.files import visible_entries
 from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
@@ -12,6 +15,11 @@ def check_folders(params: Params, root: Path) -> None:
     corpus, background = ((root / path).resolve() for path in (params.corpus.path, params.corpus.background))
     if params.corpus.background != GATHERED_BACKGROUND and not background.is_dir():
         raise InputError(f"The background {background} is not a folder. Correct corpus.background or --background.")
+    for key, folder in (("path", corpus), ("background", background)):
+        if key not in params.corpus.linked and holds_folder_links(folder):
+            raise InputError(
+                f"{folder} holds links to folders, whose changes DVC cannot see. Add {key} to corpus.linked."
+            )
     if params.corpus.path == GATHERED_TALKERS:
         return
     if not corpus.is_dir():
@@ -24,4 +32,26 @@ def check_folders(params: Params, root: Path) -> None:
     if params.corpus.source == "asvspoof2019":
         read_asvspoof(corpus, params.scenario)
     else:
-        read_speakers(corpus)
+        check_speakers_differ(corpus, background)
+
+
+def check_speakers_differ(corpus: Path, background: Path) -> None:
+    shared = [speaker.name for speaker in read_speakers(corpus) if (background / speaker.name).is_dir()]
+    if shared:
+        raise InputError(
+            f"The corpus and the background both have the speakers {', '.join(shared[:10])}, so the ASV would be "
+            "trained on those who test it. Take them out of one, or rename them if they are other people."
+        )
+
+
+def holds_folder_links(folder: Path) -> bool:
+    return folder.is_dir() and any(entry.is_symlink() and entry.is_dir() for entry in walk(folder))
+
+
+def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[os.DirEntry[str]]:
+    """Everything visible below a folder, through links but not round a loop of them."""
+    if folder.resolve() not in above:
+        for entry in visible_entries(folder):
+            yield entry
+            if entry.is_dir():
+                yield from walk(Path(entry), above | {folder.resolve()})

@@ -10,6 +10,9 @@ from pathlib import Path
 from ganba.errors import InputError
 from ganba.workspace.params import Params, check_params, read_yaml
 
+# In data/corpus, where the corpus came with them.
+ORGANISERS_SCORES = "organisers-asv-eval.txt"
+
 
 @dataclass(frozen=True)
 class Workspace:

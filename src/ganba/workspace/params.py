@@ -61,6 +61,7 @@ class CorpusParams(Section):
     source: Literal["synthetic", "librispeech", "speakers", "asvspoof2019"]
     path: str = Field(min_length=1)
     background: str = Field(min_length=1)
+    linked: Distinct[Literal["path", "background"]]
 
     @model_validator(mode="after")
     def _path_fits_source(self) -> Self:
@@ -216,13 +217,13 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path} cannot be read: {error}") from error
 
 
-def check_params(document: Any, origin: str = "params.yaml") -> Params:
+def check_params(document: Any) -> Params:
     try:
         return Params.model_validate(document)
     except ValidationError as error:
         problems = error.errors()
         lines = "\n".join(f"  {_describe(problem, problems)}" for problem in problems)
-        raise InputError(f"{origin} has mistakes:\n{lines}") from None
+        raise InputError(f"params.yaml has mistakes:\n{lines}") from None
 
 
 def _describe(problem: Mapping[str, Any], problems: list[Any]) -> str:

@@ -71,4 +71,4 @@ def test_every_pad_is_scored_on_another_corpus(matrix, real_data):
     rows = [json.loads(line) for line in lines]
     assert {row["pad"] for row in rows} == {*NETWORKS, *CLASSICAL}
     assert {row["defence"] for row in rows} == {"none", *DEFENCES}
-    assert len((matrix.root / "audits/corpus-PA.cm/lcnn_plda.cm.txt").read_text().splitlines()) == 23
+    assert len(next(matrix.root.glob("audits/corpus-PA.cm-*/lcnn_plda.cm.txt")).read_text().splitlines()) == 23

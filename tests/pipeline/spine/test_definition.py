@@ -14,6 +14,7 @@ from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
 from ganba.pad.detector import NETWORKS
 from ganba.recipes.defences import DEFENCES
+from ganba.simulate.talkers import synthesise_talkers
 from ganba.workspace.create import TEMPLATE, create_workspace, profile_params
 from ganba.workspace.params import DEFENCE_LISTS, Network, check_params, read_yaml
 from scripts.pipeline_code import updated_pipeline
@@ -111,3 +112,26 @@ def test_a_librispeech_archive_becomes_a_folder_of_speakers(tmp_path):
     gather_librispeech(tmp_path / "downloads", tmp_path / "talkers", clips=3)
     found = {(speaker.name, speaker.gender, len(speaker.clips)) for speaker in read_speakers(tmp_path / "talkers")}
     assert found == {("84", "f", 3), ("174", "m", 3)}
+
+
+def test_a_speaker_in_both_corpus_and_background_is_refused(tmp_path):
+    synthesise_talkers(tmp_path / "corpus", 6, 1, 0, "t")
+    synthesise_talkers(tmp_path / "background", 2, 1, 1, "t")
+    with pytest.raises(InputError, match="both have the speakers"):
+        create_workspace(tmp_path / "new", profile_params("speech", "LA", tmp_path / "corpus", tmp_path / "background"))
+
+
+def test_a_change_behind_a_linked_folder_reaches_the_pipeline(make_workspace, tmp_path):
+    synthesise_talkers(tmp_path / "corpus", 6, 2, 0, "t")
+    speaker = next(path for path in (tmp_path / "corpus").iterdir() if path.is_dir())
+    speaker.symlink_to(speaker.rename(tmp_path / "elsewhere"))
+    shell = make_workspace(corpus={"source": "speakers", "path": str(tmp_path / "corpus")})
+
+    def listing():
+        shell.run("dvc", "repro", "list_linked")
+        return (shell.root / "data/inputs/path/listing.sha256").read_text()
+
+    before = listing()
+    assert listing() == before
+    next(speaker.iterdir()).unlink()
+    assert listing() != before

@@ -23,8 +23,8 @@ def here(workspace, monkeypatch):
     """The gate in this process, with a short audit. Tiny models need open limits; the no-regression rule stays."""
     workspace.set(gate={"most_misses": 100, "most_false_accepts": 100})
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    monkeypatch.setattr(promotion, "FULL_SETTINGS", Workspace(workspace.root).params.audit.quick)
-    relabel(workspace, masked=[])
+    monkeypatch.setattr(promotion, "FULL_SETTINGS", replace(Workspace(workspace.root).params.audit.quick, pgd_steps=20))
+    relabel(workspace)
     yield Workspace(workspace.root)
     mlflow.set_tracking_uri(None)
 
@@ -77,6 +77,7 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, here, capsys
     relabel(workspace, threshold=threshold)
     promotion.promote(here, None, None)
     assert aliased(workspace.client(), "production") == 4
+    assert "not in production before" in workspace.run("ganba", "rollback", "3", status=1).stderr
     workspace.run("ganba", "rollback")
     assert aliased(workspace.client(), "production") == 2
 
