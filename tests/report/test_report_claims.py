@@ -42,8 +42,8 @@ def test_seeds_that_disagree_settle_nothing(fabricate, tmp_path):
 def test_transfer_must_work_from_every_student_and_get_spoofs_accepted(fabricate, tmp_path, eers, accepted, verdict):
     def figures(labels, seed):
         if labels.student == "none":
-            return {"eer_pad": 0, "false_accept_tandem": 5}
-        return {"eer_pad": eers[labels.student == "senet50"], "false_accept_tandem": accepted}
+            return {"eer_joint": 0, "false_accept_tandem": 5}
+        return {"eer_joint": eers[labels.student == "senet50"], "false_accept_tandem": accepted}
 
     workspace = fabricate(tmp_path, changes=["black_box.students=[lcnn,senet50]"], figures=figures)
     assert transfers(collect(workspace)).verdict == verdict

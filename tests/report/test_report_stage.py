@@ -56,7 +56,7 @@ def test_dvc_files(whole):
     assert metrics["hardened-ganba"]["pgd"]["eer_pad"] == pytest.approx(np.mean(seeds), abs=1e-4)
     sweep = pd.read_csv(whole.root / "reports/plots/sweep.csv")
     assert list(sweep.query("attack == 'pgd'").epsilon) == [0.1, 1, 5]
-    assert pd.read_csv(whole.root / "reports/plots/det.csv").system.nunique() == 10
+    assert pd.read_csv(whole.root / "reports/plots/det.csv").system.nunique() == 12
 
 
 def test_page_is_self_contained_and_complete(whole):

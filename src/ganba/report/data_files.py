@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ganba.evaluation.results import NONE, Labels, Result
+from ganba.evaluation.results import NONE, SEARCHED, Labels, Result
 from ganba.report.evidence import AUDIT_DEV, UNATTACKED, Evidence
 from ganba.report.outcomes import Measure, Outcome
 
@@ -57,7 +57,10 @@ def _metrics(evidence: Evidence) -> dict[str, dict[str, dict[str, float]]]:
     for outcome in evidence.headline:
         system = "undefended" if outcome.labels.defence == NONE else f"hardened-{outcome.labels.defence}"
         figures = {name: round(measure.mean, 4) for name in HEADLINE_FIGURES if (measure := outcome.measure(name))}
-        metrics.setdefault(system, {})[UNATTACKED if outcome.labels.attack == NONE else outcome.labels.attack] = figures
+        attack = UNATTACKED if outcome.labels.attack == NONE else outcome.labels.attack
+        metrics.setdefault(system, {})[f"{attack}-{SEARCHED}" if outcome.labels.setting == SEARCHED else attack] = (
+            figures
+        )
     return metrics
 
 

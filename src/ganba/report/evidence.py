@@ -105,7 +105,9 @@ class Evidence:
         found = []
         for defence in self.headline_defences:
             attacked = (self.main(WHITE_BOX, attack, defence) for attack in self.params.attacks)
-            found += [self.main(UNATTACKED, defence=defence), *attacked, self.worst_case(defence)]
+            # With the paper's β the generator may lose the speaker, which would make the system look safer than it is.
+            searched = self.outcomes.first(WHITE_BOX, attack="ganba", defence=defence, setting=SEARCHED)
+            found += [self.main(UNATTACKED, defence=defence), *attacked, searched, self.worst_case(defence)]
         return [outcome for outcome in found if outcome]
 
 

@@ -35,9 +35,12 @@ class Contender:
     worst: Result
 
     def rank(self, most_misses: float) -> tuple[float, ...]:
-        """Within the cap on misses, the fewest worst-case false accepts. Past it, the fewest misses."""
+        """Within the cap on misses, the fewest worst-case false accepts. Past it, the fewest misses.
+
+        They are the PAD's own: an attack that happens to lose the speaker is no credit to a defence.
+        """
         figures = self.worst.figures
-        return max(figures["miss_pad"], most_misses), figures["false_accept_tandem"], figures["eer_pad"]
+        return max(figures["miss_pad"], most_misses), figures["false_accept_pad"], figures["eer_pad"]
 
 
 def run(workspace: Workspace, seed: str) -> None:

@@ -15,9 +15,7 @@ COLUMNS = {"dev": "Dev", "eval": "Eval", "dev_worst_case": "Dev, worst attack", 
 def model_card(manifest: Manifest) -> str:
     """Markdown."""
     about = manifest.about
-    rates = [
-        "| " + " | ".join([name, *(f"{about[column][name]:.1f}" for column in COLUMNS)]) + " |" for name in about["dev"]
-    ]
+    rates = [f"{name:22}" + "".join(f"{about[column][name]:20.1f}" for column in COLUMNS) for name in about["dev"]]
     masking = f"**Its gradients are masked, so its audit cannot be trusted.** {' '.join(about['masked'])}"
     return "\n".join(
         [
@@ -25,12 +23,14 @@ def model_card(manifest: Manifest) -> str:
             "",
             f"- Domain: {THREATS[about['scenario']]}, on {DOMAINS[about['source']]}. Other audio is unmeasured.",
             f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",
-            f"- Thresholds: PAD {manifest.pad_threshold:.3f} (calibrated), ASV {manifest.asv_threshold:.3f}.",
+            f"- Thresholds: PAD {manifest.pad_threshold:z.3f} (calibrated), ASV {manifest.asv_threshold:.3f}.",
             f"- ONNX differs from torch by at most {manifest.parity:.1e}. Voiceprints need ASV {manifest.asv_id}.",
             f"- Audit: {about['audit'].removeprefix('audit-')}. {masking if about['masked'] else ''}",
             "",
-            "| % | " + " | ".join(COLUMNS.values()) + " |",
-            "|---" * (1 + len(COLUMNS)) + "|",
+            # MLflow draws Markdown tables without any spacing.
+            "```",
+            f"{'%':22}" + "".join(f"{title:>20}" for title in COLUMNS.values()),
             *rates,
+            "```",
         ]
     )

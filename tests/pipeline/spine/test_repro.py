@@ -55,7 +55,7 @@ def test_the_system_with_the_best_dev_audit_is_exported(finished):
     def worst(defence):
         results = json.loads((finished.root / f"results/seed-0/audit/{defence}-dev/results.json").read_text())
         figures = results[-1]["figures"]
-        return max(figures["miss_pad"], 20), figures["false_accept_tandem"]
+        return max(figures["miss_pad"], 20), figures["false_accept_pad"]
 
     exported = json.loads((finished.root / "export/bundle.json").read_text())["about"]["defence"]
     assert worst(exported) == min(worst("ganba"), worst("ganba-robust"))
