@@ -226,3 +226,11 @@ def test_the_whole_asvspoof_sample(real_data):
 def test_the_decoder_imports_nothing_heavy():
     code = "import sys, ganba.audio.decode; print({'torch', 'scipy', 'soundfile', 'librosa'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_tags_that_are_not_utf_8_change_nothing():
+    file = io.BytesIO()
+    soundfile.write(file, np.full(1600, 0.25), 16000, format="WAV")
+    plain, title = file.getvalue(), b"INFOINAM\x06\0\0\0caf\xe9\xff\0"
+    body = plain[8:36] + b"LIST" + len(title).to_bytes(4, "little") + title + plain[36:]
+    assert decode(b"RIFF" + len(body).to_bytes(4, "little") + body).tolist() == [0.25] * 1600

@@ -27,6 +27,8 @@ _OPEN_OPTIONS = {
     "format_whitelist": "wav,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,nistsphere",
     "protocol_whitelist": "none",
 }
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 without this option, which 19 removed.
+_TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _CUT_SHORT = "Copy or record it again"
 
 _Samples = NDArray[Any]  # int16 if the source is 16-bit mono at 16 kHz, else float32.
@@ -81,7 +83,7 @@ def _decode_file(file: BinaryIO, max_seconds: float) -> _Samples:
         raise _UnusableError(f"is truncated: it ends before its headers say. {_CUT_SHORT}")
     file.seek(0)
     try:
-        container = av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+        container = av.open(file, "r", container_options=_OPEN_OPTIONS, **_TAG_OPTIONS)
     except (av.FFmpegError, OSError) as error:
         raise _UnusableError(
             "is not audio in a supported format, or is truncated. Give WAV, FLAC, MP3, Ogg, Opus, M4A or WebM"

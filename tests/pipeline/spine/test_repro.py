@@ -28,6 +28,10 @@ def test_a_second_repro_runs_nothing_and_git_sees_no_data(finished):
     assert finished.run("git", "status", "--porcelain").stdout.split() == ["??", "dvc.lock", "??", "registration/"]
 
 
+def test_outputs_are_linked_into_the_cache_and_not_copied(finished):
+    assert (finished.root / "data/corpus/audio/values.bin").stat().st_nlink > 1
+
+
 def test_the_search_feeds_the_attacks(finished):
     winners = json.loads((finished.root / "results/seed-0/search/winners.json").read_text())
     hardening = next(run for run in finished.runs() if run.info.run_name == "harden_ganba")
