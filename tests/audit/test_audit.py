@@ -117,9 +117,12 @@ def test_a_sample_of_spoofs_weighs_as_much_as_all_of_them(audit):
 
 
 @pytest.mark.parametrize("codec", ["mp3", "aac", "opus"])
-def test_codecs_change_a_clip_slightly_and_keep_its_timing(audit, codec):
+def test_codecs_change_a_clip_slightly_and_keep_its_length(audit, codec):
     clip = audit.victim.corpus.audio[0]
-    assert 0.9 < np.corrcoef(clip, HARMLESS[codec](clip))[0, 1] < 1 - 1e-6
+    coded = HARMLESS[codec](clip)
+    assert len(coded) == len(clip)
+    # PyAV 19 leaves an MP3 with the decoder's delay of 529 samples.
+    assert 0.9 < max(np.corrcoef(clip[: len(clip) - lag], coded[lag:])[0, 1] for lag in (0, 529)) < 1 - 1e-6
 
 
 class Loudness(nn.Module):

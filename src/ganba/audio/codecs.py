@@ -21,7 +21,7 @@ def through_codec(samples: NDArray[np.int16], codec: str, rate_factor: float = 1
     with av.open(file, "w", format=container_name) as container:
         stream = container.add_stream(encoder, rate=SAMPLE_RATE, layout="mono")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = int(bit_rate * rate_factor)
+        stream.codec_context.bit_rate = int(bit_rate * rate_factor)
         frame = av.AudioFrame.from_ndarray(np.array(samples)[None], format="s16", layout="mono")
         frame.sample_rate, frame.pts = SAMPLE_RATE, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])

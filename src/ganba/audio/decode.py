@@ -122,10 +122,10 @@ def _audio_stream(container: InputContainer) -> AudioStream:
     if not container.streams.audio:
         raise _UnusableError("has no audio track. Give a recording with sound")
     stream = container.streams.audio[0]
-    if stream.codec_context is None or not stream.rate:
+    if stream.codec_context is None or not stream.codec_context.sample_rate:
         raise _UnusableError("is truncated, or is not audio in a known codec. Convert it to WAV or FLAC")
-    if not MIN_RATE <= stream.rate <= MAX_RATE:
-        raise _UnusableError(f"has a sample rate of {stream.rate} Hz. Give audio at {MIN_RATE} to {MAX_RATE} Hz")
+    if not MIN_RATE <= (rate := stream.codec_context.sample_rate) <= MAX_RATE:
+        raise _UnusableError(f"has a sample rate of {rate} Hz. Give audio at {MIN_RATE} to {MAX_RATE} Hz")
     stream.codec_context.thread_count = 1  # Starting threads costs more than decoding a clip.
     stream.codec_context.options = {"err_detect": "crccheck+explode"} if stream.codec_context.name == "flac" else {}
     return stream

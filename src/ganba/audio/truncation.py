@@ -57,5 +57,5 @@ def stated_seconds(container: InputContainer, stream: AudioStream) -> float | No
 def falls_short(decoded: float, stated: float, stream: AudioStream) -> bool:
     """Whether fewer seconds were decoded than the header promised."""
     lossless = stream.codec_context.name.startswith(("flac", "pcm_"))
-    slack = 0.002 if lossless else _PADDING_SECONDS + _PADDING_SAMPLES / stream.rate
+    slack = 0.002 if lossless else _PADDING_SECONDS + _PADDING_SAMPLES / stream.codec_context.sample_rate
     return decoded < stated - slack
