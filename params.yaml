@@ -32,21 +32,21 @@ corpus:
 gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech speaker's recordings.
   speakers: 24
   clips: 14
-  background_speakers: 80
-  background_clips: 6
+  background_speakers: 200
+  background_clips: 4
 simulation:
   seed: 0
   enrolment_clips: 3
   spoofs_per_clip: 2
 features:
-  augmented_copies: 1  # Copies of the background at other speeds, with rooms and noise.
+  augmented_copies: 2  # Copies of the background at other speeds, with rooms and noise.
 
 # A frame is 10 ms.
 asv:
   width: 64
   lda_size: 48
   crop_frames: 128
-  steps: 400
+  steps: 900
   batch_size: 48
   learning_rate: 0.004
   margin: 0.15
@@ -85,18 +85,18 @@ defence:
   train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
 robust:  # The defence ganba-robust.
   lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
-  floor_decibels: 30.0  # Below a window's mean power. null means no floor.
+  floor_decibels: 50.0  # Below a window's mean power. null means no floor.
   steps: 400
   batch_size: 32
   learning_rate: 0.002
   attack_steps: 3
-  waveform_budget: 0.012  # As a share of the RMS.
-  epsilon: 1.0
+  waveform_budget: 0.002  # As a share of the RMS.
+  epsilon: 0.2
   waveform_share: 0.375  # Of a batch's spoofs, for each adversary.
   spectrogram_share: 0.25
   generator_share: 0.125
   generator_life: 200  # Steps before a new generator takes over.
-  noisy_share: 0.3
+  noisy_share: 0.0
 search:  # On the dev split.
   ganba_trials: 4
   epsilon_trials: 3

@@ -1,6 +1,7 @@
 """Ways to take a clip apart and synthesise it again in the same voice."""
 
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import librosa
@@ -75,7 +76,7 @@ def griffin_lim(clip: Analysis, rng: np.random.Generator) -> Samples:
     mel = bank @ np.abs(librosa.stft(clip.waveform, n_fft=FFT_SIZE, hop_length=2 * HOP))
     magnitude = np.asfortranarray(np.maximum(inverse @ mel, 0))
     # librosa 1.0 renamed this argument, and Python 3.11 gets an older one.
-    seeding: dict[str, Any] = {"random_state" if librosa.__version__.startswith("0.") else "rng": rng}
+    seeding: dict[str, Any] = {"random_state" if version("librosa").startswith("0.") else "rng": rng}
     speech = librosa.griffinlim(magnitude, n_iter=16, hop_length=2 * HOP, length=len(clip.waveform), **seeding)
     return follow_loudness(speech, clip)
 
