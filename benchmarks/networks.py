@@ -130,7 +130,10 @@ def pgd_100() -> Case:
 
     pad, spoofs = new_pad().eval().requires_grad_(False), spectrograms(BATCH if DEVICE.type == "cuda" else 2)
     model = foolbox.PyTorchModel(PlainLcnn.like(pad).eval().requires_grad_(False), (-99, 99), DEVICE)
-    labels, theirs = torch.ones(len(spoofs), dtype=torch.long, device=DEVICE), foolbox.attacks.LinfPGD(0.025, steps=100)
+    labels, theirs = (
+        torch.ones(len(spoofs), dtype=torch.long, device=DEVICE),
+        foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100),
+    )
     ours = by_gradient(pgd(1.0, 100), pad)
     repeats = 2 if DEVICE.type == "cuda" else 1
     return Case(
