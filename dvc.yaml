@@ -15,7 +15,7 @@ stages:
     do:
       cmd: ${path} ganba stage list_linked ${item}
       always_changed: true
-      deps: [data/inputs/checked, src/ganba/stages/list_linked.py]
+      deps: [data/inputs/checked, src/ganba/audio/files.py, src/ganba/stages/list_linked.py]
       outs: ["data/inputs/${item}"]
 
   gather:
@@ -66,8 +66,8 @@ stages:
   extract:
     cmd: ${path} ganba stage extract
     params: [features]
-    deps: [data/corpus, data/background, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+    deps: [data/corpus, data/background, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
       src/ganba/features/spectrogram.py, src/ganba/stages/extract.py]
     outs: [data/features/asv-mfcc]
@@ -76,12 +76,12 @@ stages:
     foreach: ${classical.features}
     do:
       cmd: ${path} ganba stage extract_classical ${item}
-      deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/features/asv_mfcc.py,
-        src/ganba/features/cepstra.py, src/ganba/features/clips.py, src/ganba/features/constant_q.py,
-        src/ganba/features/cqcc.py, src/ganba/features/deltas.py, src/ganba/features/kinds.py,
-        src/ganba/features/lfcc.py, src/ganba/features/mfcc.py, src/ganba/features/spectrogram.py,
-        src/ganba/stages/extract_classical.py]
+      deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+        src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py, src/ganba/features/clips.py,
+        src/ganba/features/constant_q.py, src/ganba/features/cqcc.py, src/ganba/features/deltas.py,
+        src/ganba/features/kinds.py, src/ganba/features/lfcc.py, src/ganba/features/mfcc.py,
+        src/ganba/features/spectrogram.py, src/ganba/stages/extract_classical.py]
       outs: ["data/features/classical/${item}"]
 
   train_asv:
@@ -89,37 +89,40 @@ stages:
     do:
       cmd: ${path} ${launcher} ganba stage train_asv ${item} asv
       params: [asv]
-      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/corpus/corpus.py,
-        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-        src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
-        src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-        src/ganba/metrics/curves.py, src/ganba/recipes/asv.py, src/ganba/stages/job.py,
-        src/ganba/stages/train_asv.py, src/ganba/storage.py, src/ganba/training]
+      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/audio/pcm.py,
+        src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/scoring.py,
+        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
+        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
+        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
+        src/ganba/training]
       outs: ["models/seed-${item}/asv"]
 
   train_pad:
     matrix: {seed: "${seeds}", pad: "${pads}"}
     cmd: ${path} ${launcher} ganba stage train_pad ${item.seed} ${item.pad}
     params: [pad]
-    deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
-      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py,
-      src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
+    deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad,
+      src/ganba/recipes/pad.py, src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
+      src/ganba/training]
     outs: ["models/seed-${item.seed}/pads/${item.pad}"]
 
   train_classical:
     matrix: {seed: "${seeds}", feature: "${classical.features}", classifier: "${classical.classifiers}"}
     cmd: ${path} ganba stage train_classical ${item.seed} ${item.feature} ${item.classifier}
     params: [classical.settings]
-    deps: [data/corpus, "data/features/classical/${item.feature}", src/ganba/classical/classifiers.py,
-      src/ganba/classical/clips.py, src/ganba/classical/config.py, src/ganba/classical/fusion.py,
-      src/ganba/classical/gmm.py, src/ganba/classical/interface.py, src/ganba/classical/mixture.py,
-      src/ganba/classical/storage.py, src/ganba/classical/svm.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/export/gmm.py,
-      src/ganba/export/graph.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/stages/job.py, src/ganba/stages/train_classical.py, src/ganba/storage.py, src/ganba/training]
+    deps: [data/corpus, "data/features/classical/${item.feature}", src/ganba/audio/pcm.py,
+      src/ganba/classical/classifiers.py, src/ganba/classical/clips.py, src/ganba/classical/config.py,
+      src/ganba/classical/fusion.py, src/ganba/classical/gmm.py, src/ganba/classical/interface.py,
+      src/ganba/classical/mixture.py, src/ganba/classical/storage.py, src/ganba/classical/svm.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/results.py,
+      src/ganba/evaluation/scoring.py, src/ganba/export/gmm.py, src/ganba/export/graph.py,
+      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/stages/job.py,
+      src/ganba/stages/train_classical.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/pads/${item.feature}-${item.classifier}"]
 
   search:
@@ -130,14 +133,15 @@ stages:
         ganba.alpha, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}", src/ganba/asv,
         src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
-        src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-        src/ganba/evaluation/attacking.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
-        src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
-        src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-        src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad,
-        src/ganba/recipes/white_box.py, src/ganba/stages/job.py, src/ganba/stages/search.py,
-        src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tracking/search.py, src/ganba/training]
+        src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+        src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/attacking.py,
+        src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
+        src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py,
+        src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/white_box.py,
+        src/ganba/stages/job.py, src/ganba/stages/search.py, src/ganba/stages/systems.py, src/ganba/storage.py,
+        src/ganba/tracking/search.py, src/ganba/training]
       outs: ["results/seed-${item}/search"]
 
   attack:
@@ -146,9 +150,9 @@ stages:
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/classical/clips.py,
-      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
       src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
@@ -168,17 +172,18 @@ stages:
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/teacher.py,
-      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/attacking.py, src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py,
-      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
-      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py,
-      src/ganba/recipes/black_box.py, src/ganba/recipes/defences.py, src/ganba/recipes/pad.py,
-      src/ganba/recipes/white_box.py, src/ganba/stages/defend.py, src/ganba/stages/job.py,
-      src/ganba/stages/systems.py, src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py,
-      src/ganba/storage.py, src/ganba/tracking/search.py, src/ganba/training]
+      src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/attacking.py,
+      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+      src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
+      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
+      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
+      src/ganba/tracking/search.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   attack_defended:
@@ -187,9 +192,9 @@ stages:
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/defences/${item.defence}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/classical/clips.py,
-      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
       src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
@@ -206,12 +211,13 @@ stages:
     do:
       cmd: ${path} ${launcher} ganba stage train_asv ${item} attacker-asv
       params: [asv, student.asv_steps, black_box.students]
-      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/corpus/corpus.py,
-        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-        src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
-        src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-        src/ganba/metrics/curves.py, src/ganba/recipes/asv.py, src/ganba/stages/job.py,
-        src/ganba/stages/train_asv.py, src/ganba/storage.py, src/ganba/training]
+      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/audio/pcm.py,
+        src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/scoring.py,
+        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
+        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
+        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
+        src/ganba/training]
       outs: ["models/seed-${item}/attacker-asv"]
 
   train_student:
@@ -220,9 +226,9 @@ stages:
     params: [back_ends.0, student, pad, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "models/seed-${item.seed}/attacker-asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/teacher.py, src/ganba/classical/clips.py,
-      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/teacher.py, src/ganba/audio/pcm.py,
+      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
       src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
@@ -241,17 +247,18 @@ stages:
     deps: [data/corpus, "models/seed-${item.seed}/pads/${pads[0]}",
       "models/seed-${item.seed}/students/${black_box.source}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/teacher.py,
-      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/attacking.py, src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py,
-      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
-      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py,
-      src/ganba/recipes/black_box.py, src/ganba/recipes/defences.py, src/ganba/recipes/pad.py,
-      src/ganba/recipes/white_box.py, src/ganba/stages/defend.py, src/ganba/stages/job.py,
-      src/ganba/stages/systems.py, src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py,
-      src/ganba/storage.py, src/ganba/tracking/search.py, src/ganba/training]
+      src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/attacking.py,
+      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+      src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
+      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
+      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
+      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
+      src/ganba/tracking/search.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   encode:
@@ -267,14 +274,14 @@ stages:
     cmd: ${path} ${launcher} ganba stage defend_robust ${item.seed} ${pads[0]}
     params: [robust, pad.window_frames, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, data/coded, "models/seed-${item.seed}/asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
-      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/margin.py,
-      src/ganba/recipes/pad.py, src/ganba/recipes/robust.py, src/ganba/recipes/white_box.py,
-      src/ganba/stages/defend_robust.py, src/ganba/stages/job.py, src/ganba/stages/train_pad.py,
-      src/ganba/storage.py, src/ganba/training]
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/asv_mfcc.py,
+      src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/margin.py, src/ganba/recipes/pad.py,
+      src/ganba/recipes/robust.py, src/ganba/recipes/white_box.py, src/ganba/stages/defend_robust.py,
+      src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   transfer:
@@ -285,17 +292,17 @@ stages:
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "models/seed-${item.seed}/students/${item.student}", "models/seed-${item.seed}/defences", src/ganba/asv,
       src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
-      src/ganba/attacks/teacher.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
-      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation, src/ganba/features/asv_mfcc.py,
-      src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py,
-      src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad,
-      src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py, src/ganba/recipes/pad.py,
-      src/ganba/recipes/white_box.py, src/ganba/stages/job.py, src/ganba/stages/recording.py,
-      src/ganba/stages/systems.py, src/ganba/stages/transfer.py, src/ganba/storage.py, src/ganba/tables.py,
-      src/ganba/training]
+      src/ganba/attacks/teacher.py, src/ganba/audio/pcm.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation,
+      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
+      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
+      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
+      src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py, src/ganba/stages/job.py,
+      src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/stages/transfer.py,
+      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/black-box/${item.student}"]
 
   evaluate:
@@ -304,16 +311,17 @@ stages:
       cmd: ${path} ganba stage evaluate ${item}
       params: [pads, back_ends, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads", "models/seed-${item}/defences",
-        src/ganba/asv, src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-        src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py, src/ganba/evaluation/tandem.py,
-        src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
-        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py,
-        src/ganba/metrics/cells.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-        src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py,
-        src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/evaluate.py,
-        src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
-        src/ganba/tables.py, src/ganba/training]
+        src/ganba/asv, src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+        src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
+        src/ganba/evaluation/results.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
+        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py,
+        src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+        src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
+        src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
+        src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/evaluate.py, src/ganba/stages/job.py,
+        src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py,
+        src/ganba/training]
       outs: ["results/seed-${item}/unattacked"]
 
   study:
@@ -343,11 +351,11 @@ stages:
     do:
       cmd: ${path} ${launcher} ganba stage train_surrogate ${item}
       params: [audit.surrogate_steps, pad.window_frames, pad.lcnn_widths, pad.batch_size, pad.learning_rate]
-      deps: [data/corpus, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
-        src/ganba/evaluation/scoring.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-        src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py, src/ganba/stages/job.py,
-        src/ganba/stages/train_surrogate.py, src/ganba/storage.py, src/ganba/training]
+      deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+        src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/scoring.py, src/ganba/features/clips.py,
+        src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py,
+        src/ganba/stages/job.py, src/ganba/stages/train_surrogate.py, src/ganba/storage.py, src/ganba/training]
       outs: ["models/seed-${item}/surrogate"]
 
   audit:

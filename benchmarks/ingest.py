@@ -11,8 +11,8 @@ from pathlib import Path
 import av
 import numpy as np
 
+from ganba import SAMPLE_RATE
 from ganba.audio.files import find_audio
-from ganba.audio.pcm import SAMPLE_RATE
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.ingest import ingest
 from ganba.corpus.listing import Listing, Utterance

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torchaudio.functional import fftconvolve
 
 from ganba.attacks.gradient import GradientAttack
+from ganba.audio.pcm import FULL_SCALE
 from ganba.features.clips import Audio
 
 FILTER_TAPS = 257
@@ -22,7 +23,7 @@ def waveform_attack(attack: GradientAttack, hear: Hear, audio: Audio) -> Audio:
 
 def within_budget(attacked: Audio, original: Audio, budget: float) -> Audio:
     """Round to 16 bits without leaving the budget, which plain rounding could overstep by half a level."""
-    limit = (budget * original.rms()[:, None] * 32768).floor() / 32768
+    limit = (budget * original.rms()[:, None] * FULL_SCALE).floor() / FULL_SCALE
     change = (attacked.rounded().waveform - original.waveform).clamp(-limit, limit)
     return original.replaced(original.waveform + change)
 

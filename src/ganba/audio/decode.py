@@ -13,7 +13,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from ganba.audio.pcm import SAMPLE_RATE as SAMPLE_RATE
+from ganba import SAMPLE_RATE
 from ganba.audio.pcm import to_float32, to_int16
 from ganba.audio.truncation import falls_short, lacks_bytes, stated_seconds
 from ganba.errors import InputError

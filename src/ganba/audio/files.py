@@ -25,7 +25,7 @@ def find_audio(paths: Iterable[Path]) -> list[Path]:
 
 def audio_below(folder: Path) -> list[Path]:
     """The audio files at any depth, sorted. Links to folders are followed."""
-    return list(_walk(folder, frozenset()))
+    return [Path(entry) for entry in walk(folder) if is_audio_name(entry.name) and not entry.is_dir()]
 
 
 def is_audio_name(name: str) -> bool:
@@ -42,12 +42,12 @@ def visible_entries(folder: Path) -> list[os.DirEntry[str]]:
     return sorted(visible, key=lambda entry: entry.name)
 
 
-def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+def walk(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[os.DirEntry[str]]:
+    """Everything visible below a folder, sorted. Links to folders are followed."""
     real = folder.resolve()
     if real in ancestors:  # A link back up the tree holds nothing new.
         return
     for entry in visible_entries(folder):
+        yield entry
         if entry.is_dir():
-            yield from _walk(folder / entry.name, ancestors | {real})
-        elif is_audio_name(entry.name):
-            yield folder / entry.name
+            yield from walk(Path(entry), ancestors | {real})

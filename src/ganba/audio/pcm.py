@@ -1,9 +1,8 @@
-"""The one sample rate, and the 16-bit form in which audio is stored."""
+"""The 16-bit form in which audio is stored."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-SAMPLE_RATE = 16_000
 FULL_SCALE = 32_768
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from ganba.audio.pcm import SAMPLE_RATE, to_int16
+from ganba import SAMPLE_RATE
+from ganba.audio.pcm import to_int16
 from ganba.errors import GanbaError, InputError
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 
+from ganba import SAMPLE_RATE
 from ganba.audio.decode import decode_int16
-from ganba.audio.pcm import SAMPLE_RATE
 from ganba.corpus.listing import Listing, check_listing
 from ganba.corpus.manifest import AUDIO_FOLDER, ENROLMENT, FORMAT_VERSION, HEADER_FILE, MANIFEST, TRIALS
 from ganba.corpus.store import write_store

@@ -9,6 +9,7 @@ from torchaudio.compliance.kaldi import get_mel_banks
 from torchaudio.functional import create_dct
 
 from ganba import SAMPLE_RATE
+from ganba.audio.pcm import FULL_SCALE
 from ganba.features.spectrogram import BINS, FFT_SAMPLES
 
 MEL_BANDS = 30
@@ -31,7 +32,7 @@ class AsvMfcc(nn.Module):
         cosine = torch.cos(2 * math.pi * torch.arange(BINS) / FFT_SAMPLES)
         emphasis = 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * cosine
         lifter = 1 + LIFTER / 2 * torch.sin(math.pi * torch.arange(CEPSTRA) / LIFTER)
-        self.register_buffer("mel", (banks * emphasis * 32768.0**2).T.contiguous(), persistent=False)
+        self.register_buffer("mel", (banks * emphasis * FULL_SCALE**2).T.contiguous(), persistent=False)
         self.register_buffer("dct", create_dct(CEPSTRA, MEL_BANDS, "ortho") * lifter, persistent=False)
 
     def forward(self, spectrogram: Tensor) -> Tensor:

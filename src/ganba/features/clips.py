@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ganba.audio.pcm import FULL_SCALE
 from ganba.corpus.store import PackedStore
 from ganba.features.spectrogram import frame_count, log_spectrogram
 from ganba.progress import track
@@ -53,7 +54,8 @@ class Audio(NamedTuple):
 
     def rounded(self) -> "Audio":
         """As a 16-bit file would hold it."""
-        return self.replaced((self.waveform * 32768).round().clamp(-32768, 32767) / 32768 * self.mask())
+        levels = (self.waveform * FULL_SCALE).round().clamp(-FULL_SCALE, FULL_SCALE - 1)
+        return self.replaced(levels / FULL_SCALE * self.mask())
 
     def spectrogram(self) -> Clips:
         return Clips(log_spectrogram(self.waveform), frame_count(self.samples))
@@ -74,7 +76,7 @@ ClipSource = PackedStore | HeldClips
 
 
 def to_waveform(samples: Tensor) -> Tensor:
-    return samples if samples.is_floating_point() else samples.float() / 32768
+    return samples if samples.is_floating_point() else samples.float() / FULL_SCALE
 
 
 def _padded(store: ClipSource, rows: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor]:

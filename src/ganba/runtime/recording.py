@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ganba import SAMPLE_RATE
 from ganba.audio.decode import decode
-from ganba.audio.pcm import SAMPLE_RATE, to_float32
+from ganba.audio.pcm import to_float32
 from ganba.errors import InputError
 from ganba.runtime.refusals import CAUSES, MAX_SECONDS, MIN_SPEECH_SECONDS, Refusal
 

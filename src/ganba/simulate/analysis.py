@@ -10,7 +10,7 @@ import scipy.ndimage
 import scipy.signal
 from numpy.typing import NDArray
 
-from ganba.audio.pcm import SAMPLE_RATE
+from ganba import SAMPLE_RATE
 from ganba.simulate.frames import BIN_HZ, BINS, FFT_SIZE, HOP, POWER_FLOOR, Samples, frame_power, per_sample, windowed
 
 LOWEST_PITCH_HZ = 60

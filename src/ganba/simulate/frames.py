@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from ganba.audio.pcm import SAMPLE_RATE
+from ganba import SAMPLE_RATE
 
 Samples = NDArray[np.floating]  # float32 throughout, which halves the cost of the transforms
 Spectra = NDArray[np.complex64]  # [frames, bins]

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import scipy.signal
 
-from ganba.audio.pcm import SAMPLE_RATE
+from ganba import SAMPLE_RATE
 from ganba.simulate.frames import Samples
 from ganba.simulate.rooms import Room, reverberate
 

@@ -8,7 +8,7 @@ import pyroomacoustics
 import scipy.signal
 from numpy.typing import NDArray
 
-from ganba.audio.pcm import SAMPLE_RATE
+from ganba import SAMPLE_RATE
 from ganba.simulate.frames import Samples
 
 FLOOR_AREA_M2 = {"a": (2.0, 5.0), "b": (5.0, 10.0), "c": (10.0, 20.0)}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ganba import SAMPLE_RATE
 from ganba.audio.decode import decode
-from ganba.audio.pcm import SAMPLE_RATE
 from ganba.corpus.speakers import Speaker
 from ganba.errors import InputError
 from ganba.simulate.frames import HOP, Samples, frame_power

@@ -10,7 +10,7 @@ import scipy.ndimage
 import scipy.signal
 from numpy.typing import NDArray
 
-from ganba.audio.pcm import SAMPLE_RATE
+from ganba import SAMPLE_RATE
 from ganba.audio.write import write_audio
 from ganba.errors import InputError
 from ganba.progress import track

@@ -11,7 +11,7 @@ import scipy.linalg
 import scipy.ndimage
 import scipy.signal
 
-from ganba.audio.pcm import SAMPLE_RATE
+from ganba import SAMPLE_RATE
 from ganba.simulate.analysis import LOWEST_PITCH_HZ, Analysis, Pitch, mel_cosines
 from ganba.simulate.frames import (
     BIN_HZ,

@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from ganba.workspace.inputs import walk
+from ganba.audio.files import walk
 from ganba.workspace.layout import Workspace
 
 

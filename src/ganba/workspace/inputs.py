@@ -1,10 +1,8 @@
 """Checks on the user's folders, made before any work starts."""
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from ganba.audio.files import visible_entries
+from ganba.audio.files import walk
 from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
@@ -46,12 +44,3 @@ def check_speakers_differ(corpus: Path, background: Path) -> None:
 
 def holds_folder_links(folder: Path) -> bool:
     return folder.is_dir() and any(entry.is_symlink() and entry.is_dir() for entry in walk(folder))
-
-
-def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[os.DirEntry[str]]:
-    """Everything visible below a folder, through links but not round a loop of them."""
-    if folder.resolve() not in above:
-        for entry in visible_entries(folder):
-            yield entry
-            if entry.is_dir():
-                yield from walk(Path(entry), above | {folder.resolve()})
