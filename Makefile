@@ -18,7 +18,7 @@ lint: .venv/.installed
 	"$(BIN)/lint-imports" --no-cache
 
 bench: .venv/.installed
-	"$(BIN)/python" -m benchmarks.networks
+	"$(BIN)/python" -m benchmarks $(ARGS)
 
 pipeline: .venv/.installed
 	"$(BIN)/python" scripts/pipeline_code.py

@@ -1,11 +1,6 @@
-"""CQCC against librosa and spafe, and an EM pass against scikit-learn, on one thread.
+"""CQCC against librosa and spafe, and an EM pass against scikit-learn, on one thread."""
 
-python benchmarks/classical.py [AUDIO_FOLDER]
-"""
-
-import argparse
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +11,7 @@ from sklearn.mixture import GaussianMixture
 from spafe.features.cqcc import cqcc as spafe_cqcc
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import Inputs, Row, best_seconds
 from ganba import SAMPLE_RATE
 from ganba.audio.decode import decode
 from ganba.audio.files import find_audio
@@ -24,38 +20,27 @@ from ganba.features.constant_q import BANDS, BANDS_PER_OCTAVE, GAMMA_HZ, LOWEST_
 from ganba.features.cqcc import cqcc
 
 CLIPS = 24
-EM_FRAMES = 100_000
 COMPONENTS = 512
 EM_PASSES = 3
 
 
-def best_cpu_seconds(jobs: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """The jobs take turns, so that a busy spell of the machine hits them alike."""
-    best = dict.fromkeys(jobs, np.inf)
-    for _ in range(rounds):
-        for name, job in jobs.items():
-            start = time.process_time()
-            job()
-            best[name] = min(best[name], time.process_time() - start)
-    return best
+def rows(inputs: Inputs) -> Iterator[Row]:
+    random = np.random.default_rng(0)
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        yield from compare_cqcc(load_clips(inputs.audio, random))
+        for frames in (10_000, 100_000):
+            yield from compare_em(frames, random)
 
 
-def report(seconds: dict[str, float], units: int) -> None:
-    for name, taken in seconds.items():
-        print(f"  {name:28}{1000 * taken / units:9.2f} ms {taken / seconds['ganba']:7.1f} times ganba's")
-
-
-def load_clips(folder: Path | None, random: np.random.Generator) -> list[np.ndarray]:
+def load_clips(folder: Path, random: np.random.Generator) -> list[np.ndarray]:
     """Clips of arbitrary lengths, which are rarely quick FFT sizes."""
-    if folder is None:
-        lengths = random.integers(1.5 * SAMPLE_RATE, 6.5 * SAMPLE_RATE, CLIPS)
-        return [0.05 * random.standard_normal(length, dtype=np.float32) for length in lengths]
     paths = find_audio([folder])
     clips = [decode(paths[index]) for index in random.permutation(len(paths))[:CLIPS]]
     return [clip[: len(clip) - random.integers(160)] for clip in clips]
 
 
-def compare_cqcc(clips: list[np.ndarray], rounds: int) -> None:
+def compare_cqcc(clips: list[np.ndarray]) -> Iterator[Row]:
     spafe = partial(spafe_cqcc, fs=SAMPLE_RATE, num_ceps=20)
     extractors = {
         "ganba": lambda clip: cqcc(torch.from_numpy(clip)),
@@ -75,15 +60,16 @@ def compare_cqcc(clips: list[np.ndarray], rounds: int) -> None:
         ),
         "spafe, its default 24": spafe,
     }
-    durations = np.array([len(clip) for clip in clips]) / SAMPLE_RATE
-    print(f"CQCC, per clip: {len(clips)} of {durations.min():.1f}-{durations.max():.1f} s, mean {durations.mean():.1f}")
     jobs = {name: lambda extract=extract: [extract(clip) for clip in clips] for name, extract in extractors.items()}
-    report(best_cpu_seconds(jobs, rounds), len(clips))
+    taken = best_seconds(jobs)
+    ours, unpadded = taken.pop("ganba"), taken.pop("ganba, pad=False")
+    for name, theirs in taken.items():
+        yield Row("CQCC", "Python", f"{len(clips)} clips", ours, name, theirs, f"{theirs / unpadded:.1f}× unpadded")
 
 
-def compare_em(random: np.random.Generator, rounds: int) -> None:
+def compare_em(count: int, random: np.random.Generator) -> Iterator[Row]:
     centres = random.standard_normal((COMPONENTS, 60))
-    frames = 0.6 * centres[random.integers(COMPONENTS, size=EM_FRAMES)] + 0.8 * random.standard_normal((EM_FRAMES, 60))
+    frames = 0.6 * centres[random.integers(COMPONENTS, size=count)] + 0.8 * random.standard_normal((count, 60))
     weights, means, variances = np.full(COMPONENTS, 1 / COMPONENTS), frames[:COMPONENTS], np.ones((COMPONENTS, 60))
     chunks = [torch.from_numpy(frames).float()]
     likelihoods = {}
@@ -102,25 +88,8 @@ def compare_em(random: np.random.Generator, rounds: int) -> None:
             likelihoods[name], log_responsibilities = model._e_step(data)
             model._m_step(data, log_responsibilities)
 
-    print(f"EM, per pass: {EM_FRAMES:,} frames of 60 coefficients, {COMPONENTS} Gaussians")
     data = {"scikit-learn": frames, "scikit-learn, float32": frames.astype(np.float32)}
-    jobs = {"ganba": ours} | {name: partial(peer, name, values) for name, values in data.items()}
-    report(best_cpu_seconds(jobs, rounds), EM_PASSES)
-    for name, likelihood in likelihoods.items():
-        print(f"  {name:28}{likelihood:12.5f} mean log-likelihood at pass {EM_PASSES}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("audio", nargs="?", type=Path, help="recordings to time; noise by default")
-    parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
-    random = np.random.default_rng(0)
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
-        compare_cqcc(load_clips(arguments.audio, random), arguments.rounds)
-        compare_em(random, arguments.rounds)
-
-
-if __name__ == "__main__":
-    main()
+    taken = best_seconds({"ganba": ours} | {name: partial(peer, name, values) for name, values in data.items()}, 2)
+    for name in data:
+        np.testing.assert_allclose(likelihoods["ganba"], likelihoods[name], rtol=1e-4)
+        yield Row(f"{EM_PASSES} EM passes", "Python", f"{count:,} frames", taken["ganba"], name, taken[name])

@@ -1,18 +1,13 @@
-"""`ganba metrics` beside a plain NumPy script, start-up included, and the bootstrap beside literal resampling.
+"""`ganba metrics` beside a plain NumPy script, start-up included, and the bootstrap beside literal resampling."""
 
-python benchmarks/metrics.py
-"""
-
-import subprocess
 import sys
 import tempfile
-import timeit
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import BIN, Inputs, Row, best_seconds, command, seconds
 from ganba.metrics.bootstrap import RESAMPLES, eer_interval
 from ganba.metrics.curves import Floats, eer
 
@@ -30,12 +25,11 @@ print(50 * (miss + false_accept)[np.abs(miss - false_accept).argmin()])
 """
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    return min(timeit.repeat(work, number=1, repeat=repeats))
-
-
-def process_seconds(*command: str | Path) -> float:
-    return seconds(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
+def rows(inputs: Inputs) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in (TRIALS, 10 * TRIALS):
+            yield from time_commands(Path(scratch), count)
+    yield time_bootstrap()
 
 
 def write_trials(folder: Path, count: int) -> None:
@@ -50,25 +44,16 @@ def write_trials(folder: Path, count: int) -> None:
     (folder / "two").write_text("\n".join(f"LA_E_{row:07} {scores[row]:.6f}" for row in generator.permutation(count)))
 
 
-def time_commands(folder: Path) -> None:
-    write_trials(folder, TRIALS)
-    ganba = Path(sys.executable).with_name("ganba")
-    commands = {
-        "ganba metrics, six columns": (ganba, "metrics", folder / "six"),
-        "ganba metrics, two columns and a protocol": (
-            ganba,
-            "metrics",
-            folder / "two",
-            "--protocol",
-            folder / "protocol",
-        ),
-        "plain script, six columns": (sys.executable, "-c", PLAIN_SCRIPT, folder / "six"),
+def time_commands(folder: Path, count: int) -> Iterator[Row]:
+    write_trials(folder, count)
+    jobs = {
+        "six": command(BIN / "ganba", "metrics", folder / "six"),
+        "two": command(BIN / "ganba", "metrics", folder / "two", "--protocol", folder / "protocol"),
+        "plain": command(sys.executable, "-c", PLAIN_SCRIPT, folder / "six"),
     }
-    small = {name: process_seconds(*command) for name, command in commands.items()}
-    write_trials(folder, 10 * TRIALS)
-    for name, command in commands.items():
-        large = process_seconds(*command)
-        print(f"{name}: {small[name]:.2f} s; ten times the trials {large:.2f} s ({large / small[name]:.1f}×)")
+    taken, size = best_seconds(jobs, 2), f"{count:,} trials"
+    yield Row("`ganba metrics`", "command", size, taken["six"], "a NumPy script, EER only", taken["plain"])
+    yield Row("`ganba metrics --protocol`", "command", size, taken["two"])
 
 
 def literal_bootstrap(positive: Floats, negative: Floats) -> None:
@@ -77,16 +62,10 @@ def literal_bootstrap(positive: Floats, negative: Floats) -> None:
         eer(positive[drawn], negative[drawn])
 
 
-def time_bootstrap() -> None:
+def time_bootstrap() -> Row:
     generator = np.random.default_rng(0)
     classes = generator.normal(3, size=(SPEAKERS, 150)), generator.normal(size=(SPEAKERS, 1350))
     speakers = [np.arange(SPEAKERS).repeat(scores.shape[1]) for scores in classes]
     ours = seconds(lambda: eer_interval(*classes, *speakers))
-    literal = seconds(lambda: literal_bootstrap(*classes), repeats=1)
-    print(f"bootstrap of {sum(map(len, speakers)):,} trials: {ours:.2f} s; literal resampling {literal:.2f} s")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        time_commands(Path(scratch))
-    time_bootstrap()
+    literal = seconds(lambda: literal_bootstrap(*classes), 1)
+    return Row("EER interval", "Python", f"{sum(map(len, speakers)):,} trials", ours, "literal resampling", literal)

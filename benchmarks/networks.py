@@ -1,72 +1,80 @@
-"""Training steps, attacks and front ends at the paper's size, each beside its plain baseline.
+"""Training steps and attacks, each beside its plain baseline: at the paper's size, and on short crops."""
 
-    python -m benchmarks.networks [--only lcnn pgd]
-
-It uses the GPU if there is one. Prints a Markdown table.
-"""
-
-import argparse
 import copy
-import platform
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import foolbox
 import numpy as np
 import torch
-import torchaudio
 from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.plain import PlainLcnn, in_default_layout
+from benchmarks.timing import Inputs, Row, Work, seconds
 from ganba.asv.verifier import Verifier
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import pgd
 from ganba.corpus.store import PackedStore, write_store
-from ganba.device import has_bfloat16, mixed_precision, pick_device, reuse_freed_memory
+from ganba.device import mixed_precision, pick_device, reuse_freed_memory
 from ganba.evaluation.attacking import by_gradient
 from ganba.evaluation.trials import compare
-from ganba.features.clips import Clips, clip_batches
+from ganba.features.clips import Clips
 from ganba.pad.detector import Pad, PadSpec
 from ganba.recipes.pad import pad_objective
 from ganba.recipes.white_box import white_box_loss
+from ganba.report import names
 from ganba.settings import GanbaSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Objective, Trainer
 
-FRAMES, WIDTHS = 600, (16, 16, 24, 24, 32, 32, 16, 16, 16)
+WIDTHS = (16, 16, 24, 24, 32, 32, 16, 16, 16)
 DEVICE = pick_device()
-BATCH, STEPS = (64, 50) if DEVICE.type == "cuda" else (8, 3)
-Work = Callable[[], object]
+# Batch sizes and frames.
+SIZES, STEPS = (((64, 600), (64, 64)), 50) if DEVICE.type == "cuda" else (((8, 600), (16, 64)), 3)
+TRIALS = 100_000
 
 
 @dataclass(frozen=True)
 class Case:
-    """Each piece of work handles `items`."""
-
     title: str
+    size: str
     baseline_name: str
-    baseline: Work | None
+    baseline: Work
     ours: Work
-    items: int
-    repeats: int = 3
+    rounds: int = 3
 
 
-def best_seconds(work: Work, repeats: int) -> float:
-    """The first repeat warms up, unless it is the only one."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        if DEVICE.type == "cuda":
-            torch.cuda.synchronize()
-        times.append(time.perf_counter() - started)
-    return min(times)
+def rows(inputs: Inputs) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        makers = [
+            *(partial(pad_step, name) for name in ("lcnn", "resnet34", "senet50")),
+            tdnn_step,
+            pgd_100,
+            ganba_step,
+        ]
+        cases = [make(*size) for make in makers for size in SIZES]
+        # The baselines go first, because the product's allocator setting cannot be undone.
+        baselines = [finished_seconds(case.baseline, case.rounds) for case in cases]
+        reuse_freed_memory()
+        store = noise_store(Path(folder))
+        cases += [real_training(store, *size) for size in SIZES]
+        baselines += [finished_seconds(case.baseline, case.rounds) for case in cases[len(baselines) :]]
+        for case, theirs in zip(cases, baselines, strict=True):
+            yield Row(
+                case.title, "Python", case.size, finished_seconds(case.ours, case.rounds), case.baseline_name, theirs
+            )
+    yield plda_trials()
+
+
+def finished_seconds(work: Work, rounds: int) -> float:
+    return seconds(lambda: (work(), DEVICE.type == "cuda" and torch.cuda.synchronize()), rounds)
 
 
 def plain_steps(parts: Sequence[tuple[nn.Module, Callable[[nn.Module], Tensor]]]) -> Work:
@@ -90,8 +98,12 @@ def our_steps(parts: Sequence[tuple[nn.Module, Callable[[nn.Module], Tensor]]]) 
     return lambda: Trainer("benchmark", DEVICE, 0).fit(objectives, STEPS)
 
 
-def spectrograms(count: int = BATCH) -> Tensor:
-    return torch.randn(count, FRAMES, 256, device=DEVICE) * 3 - 7
+def spectrograms(count: int, frames: int) -> Tensor:
+    return torch.randn(count, frames, 256, device=DEVICE) * 3 - 7
+
+
+def steps_of(batch: int, frames: int) -> str:
+    return f"{STEPS} steps of {batch} × {frames} frames"
 
 
 def classify(inputs: Any) -> Callable[[nn.Module], Tensor]:
@@ -102,56 +114,36 @@ def classify(inputs: Any) -> Callable[[nn.Module], Tensor]:
     return loss
 
 
-def new_pad(architecture: str = "lcnn") -> Pad:
-    return Pad(PadSpec(architecture, FRAMES, WIDTHS)).to(DEVICE)
+def new_pad(frames: int, architecture: str = "lcnn") -> Pad:
+    return Pad(PadSpec(architecture, frames, WIDTHS)).to(DEVICE)
 
 
-def pad_step(architecture: str) -> Case:
-    pad, loss = new_pad(architecture), classify(spectrograms())
+def pad_step(architecture: str, batch: int, frames: int) -> Case:
+    pad, loss = new_pad(frames, architecture), classify(spectrograms(batch, frames))
     plain = PlainLcnn.like(pad) if architecture == "lcnn" else in_default_layout(pad)
-    return Case(
-        f"{architecture} training", "plain", plain_steps([(plain, loss)]), our_steps([(pad, loss)]), BATCH * STEPS
-    )
+    title = f"{names.system(architecture)} training"
+    return Case(title, steps_of(batch, frames), "plain", plain_steps([(plain, loss)]), our_steps([(pad, loss)]))
 
 
-def tdnn_step() -> Case:
-    tdnn, loss = Verifier(512, 200).tdnn, classify(Clips.unpadded(torch.randn(BATCH, FRAMES, 24, device=DEVICE) + 80))
-    return Case(
-        "TDNN training",
-        "plain",
-        plain_steps([(in_default_layout(tdnn), loss)]),
-        our_steps([(tdnn, loss)]),
-        BATCH * STEPS,
-    )
+def tdnn_step(batch: int, frames: int) -> Case:
+    tdnn, loss = Verifier(512, 200).tdnn, classify(Clips.unpadded(torch.randn(batch, frames, 24, device=DEVICE) + 80))
+    plain = plain_steps([(in_default_layout(tdnn), loss)])
+    return Case("TDNN training", steps_of(batch, frames), "plain", plain, our_steps([(tdnn, loss)]))
 
 
-def pgd_100() -> Case:
-    import foolbox
-
-    pad, spoofs = new_pad().eval().requires_grad_(False), spectrograms(BATCH if DEVICE.type == "cuda" else 2)
+def pgd_100(batch: int, frames: int) -> Case:
+    count, rounds = (batch, 2) if DEVICE.type == "cuda" else (batch // 4, 1)
+    pad, spoofs = new_pad(frames).eval().requires_grad_(False), spectrograms(count, frames)
     model = foolbox.PyTorchModel(PlainLcnn.like(pad).eval().requires_grad_(False), (-99, 99), DEVICE)
-    labels, theirs = (
-        torch.ones(len(spoofs), dtype=torch.long, device=DEVICE),
-        foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100),
-    )
-    ours = by_gradient(pgd(1.0, 100), pad)
-    repeats = 2 if DEVICE.type == "cuda" else 1
-    return Case(
-        "PGD-100",
-        "foolbox",
-        lambda: theirs.run(model, spoofs, labels, epsilon=1.0),
-        lambda: ours(Clips.unpadded(spoofs)),
-        len(spoofs),
-        repeats,
-    )
+    labels = torch.ones(count, dtype=torch.long, device=DEVICE)
+    theirs = partial(foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100).run, model, spoofs, labels, epsilon=1.0)
+    ours = partial(by_gradient(pgd(1.0, 100), pad), Clips.unpadded(spoofs))
+    return Case("PGD-100", f"{count} × {frames} frames", "foolbox on the plain LCNN", theirs, ours, rounds)
 
 
-def ganba_step() -> Case:
-    spoofs, others, settings = (
-        spectrograms(BATCH // 2),
-        spectrograms(BATCH // 2),
-        GanbaSettings(10, 1e-3, 3e-4, FRAMES, 1, 1),
-    )
+def ganba_step(batch: int, frames: int) -> Case:
+    spoofs, others = spectrograms(batch, frames).chunk(2)
+    settings = GanbaSettings(10, 1e-3, 3e-4, frames, 1, 1)
 
     def halves(generator: nn.Module, pad: Any, verifier: Any) -> list[tuple[nn.Module, Callable[[nn.Module], Tensor]]]:
         loss = white_box_loss(pad.to(DEVICE).eval().requires_grad_(False), verifier.to(DEVICE), settings)
@@ -160,97 +152,38 @@ def ganba_step() -> Case:
             (pad, classify(lambda: torch.cat([others, generator(spoofs)]))),
         ]
 
-    generator, pad, verifier = Generator(), new_pad(), Verifier(512, 200).eval().requires_grad_(False)
-    plain = halves(in_default_layout(generator), PlainLcnn.like(pad), in_default_layout(verifier))
-    return Case(
-        "GANBA step", "plain", plain_steps(plain), our_steps(halves(generator, pad, verifier)), len(spoofs) * STEPS, 2
-    )
+    generator, pad, verifier = Generator(), new_pad(frames), Verifier(512, 200).eval().requires_grad_(False)
+    plain = plain_steps(halves(in_default_layout(generator), PlainLcnn.like(pad), in_default_layout(verifier)))
+    ours = our_steps(halves(generator, pad, verifier))
+    return Case("GANBA, both halves", steps_of(batch, frames), "plain", plain, ours, 2)
 
 
 def noise_store(folder: Path) -> PackedStore:
     rng = np.random.default_rng(0)
-    write_store(
-        folder, (rng.integers(-3000, 3000, n, dtype=np.int16) for n in rng.integers(16_000, 128_000, 32 * BATCH))
-    )
+    write_store(folder, (rng.integers(-3000, 3000, n, dtype=np.int16) for n in rng.integers(16_000, 128_000, 256)))
     return PackedStore(folder)
 
 
-def real_training(store: PackedStore) -> Case:
-    pad, rows = new_pad(), np.arange(len(store))
+def real_training(store: PackedStore, batch: int, frames: int) -> Case:
+    pad, clips = new_pad(frames), np.arange(len(store))
     corpus: Any = SimpleNamespace(audio=store)
-    objective = pad_objective(pad, TrainCrops(corpus, rows, rows, DEVICE), BATCH, 1e-4)
-    bare, inputs = copy.deepcopy(pad), spectrograms()
+    objective = pad_objective(pad, TrainCrops(corpus, clips, clips, DEVICE), batch, 1e-4)
+    inputs = spectrograms(batch, frames)
 
     def bare_loss(module: nn.Module) -> Tensor:
         with mixed_precision(DEVICE):
             return classify(inputs)(module)
 
-    steps = plain_steps([(bare, bare_loss)])
-    return Case(
-        "lcnn training with loading",
-        "the bare step",
-        lambda: (reuse_freed_memory(), steps()),
-        lambda: Trainer("benchmark", DEVICE, 0).fit([objective], STEPS),
-        BATCH * STEPS,
-    )
+    bare = plain_steps([(copy.deepcopy(pad), bare_loss)])
+    ours = partial(Trainer("benchmark", DEVICE, 0).fit, [objective], STEPS)
+    return Case("LCNN training with loading", steps_of(batch, frames), "the bare step", bare, ours, 8)
 
 
-def front_ends(store: PackedStore) -> Case:
-    mfcc, framing = Verifier(8, 2).mfcc.to(DEVICE), {"n_fft": 512, "win_length": 400, "hop_length": 160}
-    theirs = torchaudio.transforms.MFCC(16_000, 24, log_mels=True, melkwargs=framing | {"n_mels": 30}).to(DEVICE)
-    return Case(
-        "Spectrogram and MFCC",
-        "torchaudio",
-        lambda: [theirs(torch.tensor(clip, device=DEVICE) / 32768).cpu() for clip in store],
-        lambda: [mfcc(clips.features).cpu() for _, clips in clip_batches(store, np.arange(len(store)), DEVICE, "")],
-        len(store),
-    )
-
-
-def plda_trials() -> Case:
+def plda_trials() -> Row:
     rng, verifier = np.random.default_rng(0), Verifier(512, 200).to(DEVICE)
-    embeddings, (models, rows) = (
+    embeddings, (models, tests) = (
         rng.normal(size=(70_000, 200)).astype(np.float32),
-        rng.integers(70_000, size=(2, 100_000)),
+        rng.integers(70_000, size=(2, TRIALS)),
     )
-    return Case(
-        "PLDA trials", "none", None, lambda: compare(verifier, "plda", embeddings, models, embeddings, rows), 100_000
-    )
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        store = noise_store(Path(folder))
-        makers: dict[str, Callable[[], Case]] = {
-            **{name: lambda name=name: pad_step(name) for name in ("lcnn", "resnet34", "senet50")},
-            "tdnn": tdnn_step,
-            "pgd": pgd_100,
-            "ganba": ganba_step,
-            "features": lambda: front_ends(store),
-            "plda": plda_trials,
-            "loading": lambda: real_training(store),
-        }
-        parser = argparse.ArgumentParser(description=__doc__)
-        parser.add_argument("--only", nargs="+", choices=list(makers), default=list(makers))
-        chosen = parser.parse_args().only
-        cases = [make() for name, make in makers.items() if name in chosen]
-        # The baselines go first, because the product's allocator setting cannot be undone.
-        baselines = [best_seconds(case.baseline, case.repeats) if case.baseline else None for case in cases]
-        reuse_freed_memory()
-        name = (
-            torch.cuda.get_device_name()
-            if DEVICE.type == "cuda"
-            else f"{platform.machine()}, {torch.get_num_threads()} threads"
-        )
-        print(f"{name}, bfloat16 {'on' if has_bfloat16(DEVICE) else 'off'}, torch {torch.__version__}, batch {BATCH}\n")
-        print("| Work | Baseline | Baseline, a second | ganba, a second | Ratio |\n|---|---|---|---|---|")
-        for case, baseline in zip(cases, baselines, strict=True):
-            ours = best_seconds(case.ours, case.repeats)
-            theirs, ratio = (f"{case.items / baseline:,.1f}", f"{baseline / ours:.2f}×") if baseline else ("", "")
-            print(
-                f"| {case.title} | {case.baseline_name} | {theirs} | {case.items / ours:,.1f} | {ratio} |", flush=True
-            )
-
-
-if __name__ == "__main__":
-    main()
+    taken = seconds(lambda: compare(verifier, "plda", embeddings, models, embeddings, tests))
+    return Row("PLDA scoring", "Python", f"{TRIALS:,} trials", taken)

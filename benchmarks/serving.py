@@ -1,11 +1,5 @@
-"""Load on `mlflow models serve`: every answer is checked, and the server's memory is watched.
+"""Load on `mlflow models serve`, on loopback: every answer is checked, and the server's memory is watched."""
 
-    python benchmarks/serving.py BUNDLE AUDIO_FOLDER [--requests 2000] [--clients 8]
-
-It registers the bundle in a store of its own and serves that on loopback.
-"""
-
-import argparse
 import base64
 import json
 import os
@@ -26,6 +20,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from benchmarks.timing import Inputs, Row
 from ganba import InputError, System
 from ganba.audio.files import find_audio
 from ganba.tracking.registry import register_bundle
@@ -125,46 +120,31 @@ def _is_right(status: int, text: str, expected: Any) -> bool:
     return status == 200 and json.loads(text)["predictions"] == [expected]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bundle", type=Path)
-    parser.add_argument("audio", type=Path)
-    parser.add_argument("--requests", type=int, default=2000)
-    parser.add_argument("--clients", type=int, default=8)
-    options = parser.parse_args()
+def rows(inputs: Inputs) -> Iterator[Row]:
     os.environ.pop("MLFLOW_TRACKING_URI", None)
-    files = find_audio([options.audio])
-    good, bad = _cases(System(options.bundle, threads=1), files[:: max(1, len(files) // CLIPS)])
-    plan = [
-        bad[n // 10 % len(bad)] if n % 10 == 9 else good[(n - n // 10) % len(good)] for n in range(options.requests)
-    ]
-
-    with tempfile.TemporaryDirectory() as root, serve(register(options.bundle, Path(root)), Path(root)) as server:
-
-        def send(case: tuple[str, Any]) -> tuple[float, bool]:
-            start = time.perf_counter()
-            status, text = server.post(case[0])
-            return time.perf_counter() - start, _is_right(status, text, case[1])
-
-        def cpu_seconds() -> float:
-            return sum(sum(process.cpu_times()[:2]) for process in server.processes())
-
-        results, megabytes = [], []
-        start, cpu_before = time.perf_counter(), cpu_seconds()
-        with ThreadPoolExecutor(options.clients) as pool:
-            for result in pool.map(send, plan):
-                results.append(result)
-                if len(results) % max(1, len(plan) // 10) == 0:
-                    megabytes.append(sum(process.memory_info().rss for process in server.processes()) >> 20)
-        seconds, cpu = time.perf_counter() - start, cpu_seconds() - cpu_before
-
-    latencies, right = np.array(results).T
-    median, worst = np.percentile(latencies, [50, 99]) * 1000
-    print(f"{int(right.sum())} of {len(plan)} answers are right; load average {os.getloadavg()[0]:.1f}")
-    print(f"{len(plan) / seconds:.0f} requests/s; latency {median:.0f} ms median, {worst:.0f} ms 99th percentile")
-    print(f"Server CPU time: {cpu / len(plan) * 1000:.1f} ms a request. MB after each tenth: {megabytes}")
-    sys.exit(0 if right.all() else 1)
+    files = find_audio([inputs.audio])
+    good, bad = _cases(System(inputs.bundle, threads=1), files[:: max(1, len(files) // CLIPS)])
+    with tempfile.TemporaryDirectory() as root, serve(register(inputs.bundle, Path(root)), Path(root)) as server:
+        for count, clients in ((100, 1), (2000, 8)):
+            plan = [bad[n // 10 % len(bad)] if n % 10 == 9 else good[(n - n // 10) % len(good)] for n in range(count)]
+            yield _load(server, plan, clients)
 
 
-if __name__ == "__main__":
-    main()
+def _load(server: Server, plan: list[tuple[str, Any]], clients: int) -> Row:
+    def send(case: tuple[str, Any]) -> float:
+        start = time.perf_counter()
+        status, text = server.post(case[0])
+        if not _is_right(status, text, case[1]):
+            raise RuntimeError(f"Expected {case[1]}, but the server answered {status}: {text}")
+        return time.perf_counter() - start
+
+    latencies, megabytes, start = [], [], time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        for latency in pool.map(send, plan):
+            latencies.append(latency)
+            if len(latencies) % (len(plan) // 4) == 0:
+                megabytes.append(sum(process.memory_info().rss for process in server.processes()) >> 20)
+    seconds, (median, worst) = time.perf_counter() - start, np.percentile(latencies, [50, 99]) * 1000
+    note = f"{len(plan) / seconds:.0f} a second; median {median:.0f} ms, 99th percentile {worst:.0f} ms; "
+    note += f"MB after each quarter: {', '.join(map(str, megabytes))}"
+    return Row("Score and verify", "HTTP", f"{len(plan):,} requests, {clients} at once", seconds, note=note)
