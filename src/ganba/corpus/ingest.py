@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
 from numpy.typing import NDArray
 
 from ganba import SAMPLE_RATE
@@ -23,10 +24,11 @@ from ganba.progress import track
 
 MIN_SECONDS = 0.2
 
-_FILES_PER_TASK = 8
-# FFmpeg releases the GIL, so threads serve, without the cost of sending audio between processes. The Python round it
-# does not, so many more would only queue.
-_MAX_THREADS = 6
+_FILES_PER_TASK = 16
+# Threads queue for the GIL between FFmpeg's packets, but processes take a moment to start.
+_FILES_WORTH_PROCESSES = 3000
+# One process writes all that they decode.
+_MAX_WORKERS = 8
 
 Clip = NDArray[np.int16]
 
@@ -87,12 +89,13 @@ def _checked_clips(paths: Sequence[Path], add_to_hash: Callable[[bytes], None]) 
 
 def _load_all(paths: Sequence[Path]) -> Iterator[tuple[Clip, bytes] | str]:
     """The results in order. Decoding stays only a few tasks ahead of the writer, so a slow disk cannot fill memory."""
-    threads = min(cpu_count(), _MAX_THREADS)
+    workers = min(cpu_count(), _MAX_WORKERS)
+    executor = ThreadPoolExecutor if len(paths) < _FILES_WORTH_PROCESSES else ProcessPoolExecutor
     pending: deque[Future[list[tuple[Clip, bytes] | str]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with executor(workers) as pool:
         for start in range(0, len(paths), _FILES_PER_TASK):
             pending.append(pool.submit(_load_many, paths[start : start + _FILES_PER_TASK]))
-            if len(pending) > 2 * threads:
+            if len(pending) > 3 * workers:
                 yield from pending.popleft().result()
         for task in pending:
             yield from task.result()

@@ -1,7 +1,9 @@
 """The x-vector network's input, after Kaldi's VoxCeleb recipe, computed differentiably from the spectrogram."""
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,7 +12,8 @@ from torchaudio.functional import create_dct
 
 from ganba import SAMPLE_RATE
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.spectrogram import BINS, FFT_SAMPLES
+from ganba.features.clips import HeldClips, batch_positions, load_audio
+from ganba.features.spectrogram import BINS, FFT_SAMPLES, frame_count, power_spectrogram
 
 MEL_BANDS = 30
 CEPSTRA = 24
@@ -36,10 +39,22 @@ class AsvMfcc(nn.Module):
         self.register_buffer("dct", create_dct(CEPSTRA, MEL_BANDS, "ortho") * lifter, persistent=False)
 
     def forward(self, spectrogram: Tensor) -> Tensor:
-        # Sums of powers need more than bfloat16's three digits. The cap keeps an unbounded attack finite.
-        with torch.autocast(spectrogram.device.type, enabled=False):
-            power = spectrogram.clamp(-40.0, 40.0).exp()
+        # The cap keeps an unbounded attack finite.
+        return self.of_power(spectrogram.clamp(-40.0, 40.0).exp())
+
+    def of_power(self, power: Tensor) -> Tensor:
+        # Sums of powers need more than bfloat16's three digits.
+        with torch.autocast(power.device.type, enabled=False):
             return (power @ self.mel).log() @ self.dct
+
+    def of_clips(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """[frames, 24] for each of many waveforms."""
+        held, cepstra = HeldClips(clips), list(clips)
+        for positions in batch_positions(held, np.arange(len(clips)), self.mel.device, "cepstra"):
+            padded = self.of_power(power_spectrogram(load_audio(held, positions, self.mel.device).waveform))
+            for position, rows in zip(positions, padded.cpu().numpy(), strict=True):
+                cepstra[position] = rows[: frame_count(held.lengths[position])]
+        return cepstra
 
 
 def frame_mask(features: Tensor, frames: Tensor) -> Tensor:

@@ -1,7 +1,9 @@
 """Every front end by name, behind one signature: 16 kHz `[samples]` to `[frames, coefficients]`."""
 
 from collections.abc import Callable
+from functools import cache
 
+import torch
 from torch import Tensor
 
 from ganba.features.asv_mfcc import AsvMfcc
@@ -17,8 +19,13 @@ def _spectrogram(waveform: Tensor) -> Tensor:
     return log_spectrogram(waveform[None])[0]
 
 
+@cache
+def _asv_front_end(device: torch.device) -> AsvMfcc:
+    return AsvMfcc().to(device)
+
+
 def _asv_mfcc(waveform: Tensor) -> Tensor:
-    return AsvMfcc().to(waveform.device)(_spectrogram(waveform)[None])[0]
+    return _asv_front_end(waveform.device)(_spectrogram(waveform)[None])[0]
 
 
 EXTRACTORS: dict[str, Callable[[Tensor], Tensor]] = {

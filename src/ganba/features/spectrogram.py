@@ -27,16 +27,21 @@ def sample_count(frames: int) -> int:
 
 def log_spectrogram(waveform: Tensor) -> Tensor:
     """[batch, samples] to [batch, frames, 256]. Frames lie wholly inside the clip, so padding changes none."""
+    return power_spectrogram(waveform).log()
+
+
+def power_spectrogram(waveform: Tensor) -> Tensor:
     if torch.onnx.is_in_onnx_export():
         # ONNX Runtime's strided convolution is much faster than its STFT operator.
         parts = functional.conv1d(waveform[:, None], _fourier_kernels(), stride=HOP_SAMPLES).transpose(1, 2)
-        real, imaginary = parts.chunk(2, dim=-1)
+        real, imaginary = (parts * parts).chunk(2, dim=-1)
     else:
         window = torch.hann_window(WINDOW_SAMPLES, dtype=waveform.dtype, device=waveform.device)
-        spectrum = torch.fft.rfft(waveform.unfold(-1, WINDOW_SAMPLES, HOP_SAMPLES) * window, FFT_SAMPLES)[..., :BINS]
-        real, imaginary = spectrum.real, spectrum.imag
+        spectrum = torch.fft.rfft(waveform.unfold(-1, WINDOW_SAMPLES, HOP_SAMPLES) * window, FFT_SAMPLES)
+        # Squared while they are side by side in memory, which vectorises.
+        real, imaginary = torch.view_as_real(spectrum)[..., :BINS, :].square().unbind(-1)
     # A clamp, because the ONNX optimiser deletes the addition of a small constant.
-    return (real * real + imaginary * imaginary).clamp(min=POWER_FLOOR).log()
+    return (real + imaginary).clamp(min=POWER_FLOOR)
 
 
 def _fourier_kernels() -> Tensor:

@@ -12,6 +12,11 @@ def _convolution(incoming: int, outgoing: int, kernel: int, stride: int = 1) -> 
     return [nn.Conv2d(incoming, outgoing, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outgoing)]
 
 
+def _channel_means(maps: Tensor) -> Tensor:
+    # The gradient of `mean` is a whole new map in the default layout, which earlier layers would have to convert.
+    return maps.sum((2, 3)) / (maps.shape[2] * maps.shape[3])
+
+
 class SqueezeExcitation(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -23,7 +28,7 @@ class SqueezeExcitation(nn.Module):
         )
 
     def forward(self, maps: Tensor) -> Tensor:
-        return maps * self.gate(maps.mean((2, 3)))[..., None, None]
+        return maps * self.gate(_channel_means(maps))[..., None, None]
 
 
 class ResidualBlock(nn.Module):
@@ -62,4 +67,4 @@ class ResNet(nn.Module):
         self.head = nn.Linear(incoming, 2)
 
     def forward(self, image: Tensor) -> Tensor:
-        return self.head(self.body(image).mean((2, 3)))
+        return self.head(_channel_means(self.body(image)))

@@ -9,10 +9,10 @@ import torch
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.manifest import HEADER_FILE
 from ganba.corpus.store import PackedStore, write_store
-from ganba.device import pick_device
+from ganba.device import pick_device, reuse_freed_memory
 from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.augment import augmented_copy
-from ganba.features.clips import HeldClips, clip_batches, to_waveform
+from ganba.features.clips import to_waveform
 from ganba.progress import track
 from ganba.workspace.layout import Workspace
 
@@ -20,6 +20,7 @@ CHUNK_CLIPS = 256
 
 
 def run(workspace: Workspace) -> None:
+    reuse_freed_memory()
     with workspace.writing(workspace.data("features", "asv-mfcc")) as folder:
         for part, copies in (("corpus", 0), ("background", workspace.params.features.augmented_copies)):
             if workspace.data(part, HEADER_FILE).exists():
@@ -29,14 +30,9 @@ def run(workspace: Workspace) -> None:
 
 def _cepstra(audio: PackedStore, copy: int, part: str) -> Iterator[np.ndarray]:
     """In row order. Copy 0 is the audio as it is."""
-    device, rng = pick_device(), np.random.default_rng(copy)
-    mfcc = AsvMfcc().to(device)
+    mfcc, rng = AsvMfcc().to(pick_device()), np.random.default_rng(copy)
     for start in track(range(0, len(audio), CHUNK_CLIPS), f"{part} cepstra"):
         chunk = [audio[row] for row in range(start, min(start + CHUNK_CLIPS, len(audio)))]
         if copy:
             chunk = [augmented_copy(to_waveform(torch.tensor(clip)), copy, rng).numpy() for clip in chunk]
-        for positions, clips in clip_batches(HeldClips(chunk), np.arange(len(chunk)), device, part):
-            cepstra = mfcc(clips.features).cpu().numpy()
-            for position, padded, frames in zip(positions, cepstra, clips.frames.tolist(), strict=True):
-                chunk[position] = padded[:frames]
-        yield from chunk
+        yield from mfcc.of_clips(chunk)
