@@ -46,10 +46,10 @@ stages:
     deps: [data/inputs, data/simulated, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
       src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
-      src/ganba/corpus/store.py, src/ganba/metrics/cells.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py,
-      src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/readers.py,
+      src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
+      src/ganba/metrics/reading.py, src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
     outs: [data/corpus]
 
   ingest_background:
@@ -57,10 +57,10 @@ stages:
     deps: [data/inputs, "${corpus.background}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/corpus/asvspoof.py,
       src/ganba/corpus/background.py, src/ganba/corpus/genders.py, src/ganba/corpus/ingest.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/speakers.py,
-      src/ganba/corpus/store.py, src/ganba/metrics/cells.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py, src/ganba/metrics/reading.py,
-      src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/readers.py,
+      src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
+      src/ganba/metrics/reading.py, src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
     outs: [data/background]
 
   extract:
@@ -87,7 +87,7 @@ stages:
   train_asv:
     foreach: ${seeds}
     do:
-      cmd: ${path} ${launcher} ganba stage train_asv ${item} asv
+      cmd: ${path} ganba stage --shared train_asv ${item} asv
       params: [asv]
       deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/audio/pcm.py,
         src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
@@ -100,7 +100,7 @@ stages:
 
   train_pad:
     matrix: {seed: "${seeds}", pad: "${pads}"}
-    cmd: ${path} ${launcher} ganba stage train_pad ${item.seed} ${item.pad}
+    cmd: ${path} ganba stage --shared train_pad ${item.seed} ${item.pad}
     params: [pad]
     deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
       src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
@@ -128,7 +128,7 @@ stages:
   search:
     foreach: ${seeds}
     do:
-      cmd: ${path} ${launcher} ganba stage search ${item}
+      cmd: ${path} ganba stage --shared search ${item}
       params: [back_ends.0, search.ganba_trials, search.epsilon_trials, search.steps, search.pgd_steps, search.spoofs,
         ganba.alpha, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}", src/ganba/asv,
@@ -146,7 +146,7 @@ stages:
 
   attack:
     matrix: {seed: "${seeds}", attack: "${attacks}"}
-    cmd: ${path} ${launcher} ganba stage attack ${item.seed} none ${item.attack}
+    cmd: ${path} ganba stage --shared attack ${item.seed} none ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -166,7 +166,7 @@ stages:
 
   defend:
     matrix: {seed: "${seeds}", defence: "${defences}"}
-    cmd: ${path} ${launcher} ganba stage defend ${item.seed} ${item.defence}
+    cmd: ${path} ganba stage --shared defend ${item.seed} ${item.defence}
     params: [defence.steps, defence.learning_rate, defence.train_asv, pad.batch_size, ganba.learning_rate,
       ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
@@ -188,7 +188,7 @@ stages:
 
   attack_defended:
     matrix: {seed: "${seeds}", defence: "${defences}", attack: "${attacks}"}
-    cmd: ${path} ${launcher} ganba stage attack ${item.seed} ${item.defence} ${item.attack}
+    cmd: ${path} ganba stage --shared attack ${item.seed} ${item.defence} ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/defences/${item.defence}",
       "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -209,7 +209,7 @@ stages:
   train_attacker_asv:
     foreach: ${seeds}
     do:
-      cmd: ${path} ${launcher} ganba stage train_asv ${item} attacker-asv
+      cmd: ${path} ganba stage --shared train_asv ${item} attacker-asv
       params: [asv, student.asv_steps, black_box.students]
       deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/audio/pcm.py,
         src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
@@ -222,7 +222,7 @@ stages:
 
   train_student:
     matrix: {seed: "${seeds}", student: "${black_box.students}"}
-    cmd: ${path} ${launcher} ganba stage train_student ${item.seed} ${item.student}
+    cmd: ${path} ganba stage --shared train_student ${item.seed} ${item.student}
     params: [back_ends.0, student, pad, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
       "models/seed-${item.seed}/attacker-asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
@@ -240,7 +240,7 @@ stages:
 
   defend_black_box:
     matrix: {seed: "${seeds}", defence: "${black_box.defences}"}
-    cmd: ${path} ${launcher} ganba stage defend ${item.seed} ${item.defence}
+    cmd: ${path} ganba stage --shared defend ${item.seed} ${item.defence}
     params: [defence.steps, defence.learning_rate, defence.epsilon, defence.pgd_steps, pad.batch_size, ganba.beta,
       ganba.learning_rate, ganba.crop_frames, ganba.batch_size, search.defence_trials, search.steps, search.pgd_steps,
       search.spoofs]
@@ -271,17 +271,16 @@ stages:
 
   defend_adaptive:
     matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
-    cmd: ${path} ${launcher} ganba stage defend_robust ${item.seed} ${pads[0]}
-    params: [robust, pad.window_frames, ganba.crop_frames, ganba.batch_size]
-    deps: [data/corpus, data/coded, "models/seed-${item.seed}/asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
-      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
-      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/asv_mfcc.py,
+    cmd: ${path} ganba stage --shared defend_robust ${item.seed}
+    params: [robust, pad.lcnn_widths]
+    deps: [data/corpus, data/coded, src/ganba/attacks/blur.py, src/ganba/attacks/generator.py,
+      src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py,
+      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
       src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/margin.py, src/ganba/recipes/pad.py,
-      src/ganba/recipes/robust.py, src/ganba/recipes/white_box.py, src/ganba/stages/defend_robust.py,
-      src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
+      src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py, src/ganba/recipes/robust.py,
+      src/ganba/stages/defend_robust.py, src/ganba/stages/job.py, src/ganba/stages/train_pad.py,
+      src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   transfer:
@@ -349,7 +348,7 @@ stages:
   train_surrogate:
     foreach: ${seeds}
     do:
-      cmd: ${path} ${launcher} ganba stage train_surrogate ${item}
+      cmd: ${path} ganba stage --shared train_surrogate ${item}
       params: [audit.surrogate_steps, pad.window_frames, pad.lcnn_widths, pad.batch_size, pad.learning_rate]
       deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
         src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
@@ -368,18 +367,18 @@ stages:
         src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
         src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
         src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
-        src/ganba/audit/harmless.py, src/ganba/audit/masking.py, src/ganba/audit/victim.py,
-        src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/audit/harmless.py, src/ganba/audit/margin.py, src/ganba/audit/masking.py, src/ganba/audit/plan.py,
+        src/ganba/audit/probes.py, src/ganba/audit/victim.py, src/ganba/classical/clips.py,
+        src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+        src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
         src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
         src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
         src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
         src/ganba/features/clips.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
         src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
         src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
-        src/ganba/recipes/margin.py, src/ganba/recipes/white_box.py, src/ganba/stages/audit.py,
-        src/ganba/stages/job.py, src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py,
-        src/ganba/training]
+        src/ganba/recipes/white_box.py, src/ganba/stages/audit.py, src/ganba/stages/job.py,
+        src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
       outs: ["results/seed-${item}/audit/none-dev", "results/seed-${item}/audit/none-eval"]
 
   audit_defended: &audit_defended
@@ -391,18 +390,18 @@ stages:
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
       src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
       src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
-      src/ganba/audit/harmless.py, src/ganba/audit/masking.py, src/ganba/audit/victim.py,
-      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/audit/harmless.py, src/ganba/audit/margin.py, src/ganba/audit/masking.py, src/ganba/audit/plan.py,
+      src/ganba/audit/probes.py, src/ganba/audit/victim.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
       src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
       src/ganba/features/clips.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
       src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
       src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
-      src/ganba/recipes/margin.py, src/ganba/recipes/white_box.py, src/ganba/stages/audit.py,
-      src/ganba/stages/job.py, src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py,
-      src/ganba/training]
+      src/ganba/recipes/white_box.py, src/ganba/stages/audit.py, src/ganba/stages/job.py,
+      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
     outs: ["results/seed-${item.seed}/audit/${item.defence}-dev", "results/seed-${item.seed}/audit/${item.defence}-eval"]
 
   audit_black_box:
@@ -445,8 +444,8 @@ stages:
     params: [profile, scenario, corpus, evaluation, fgsm.epsilon, pgd, export,
       seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]
-    deps: [models, results, export, src/ganba/evaluation/results.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/det.py, src/ganba/report, src/ganba/stages/report.py]
+    deps: [models, results, export, src/ganba/evaluation/results.py, src/ganba/metrics/bootstrap.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/det.py, src/ganba/report, src/ganba/stages/report.py]
     outs: [reports]
 
 metrics:

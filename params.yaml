@@ -4,7 +4,7 @@ scenario: LA  # LA: vocoded and converted speech. PA: replay.
 seeds: [0]  # Several give a mean and a spread. The first one's system is exported.
 
 # What to train and compare. The first PAD and back end are the system that is attacked, hardened and exported.
-pads: [lcnn]  # lcnn, resnet34, senet50
+pads: [lcnn]  # lcnn, resnet34, senet50, widecnn
 back_ends: [plda]  # plda, bvector
 attacks: [fgsm, pgd, ganba]
 defences: [ganba]  # The paper's white-box GANBA.
@@ -84,19 +84,22 @@ defence:
   pgd_steps: 3
   train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
 robust:  # The defence ganba-robust.
-  lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
+  network: widecnn  # Or any of the other PADs.
+  window_frames: 64
   floor_decibels: 50.0  # Below a window's mean power. null means no floor.
-  steps: 400
+  steps: 500
   batch_size: 32
-  learning_rate: 0.002
-  attack_steps: 3
+  learning_rate: 0.003
+  attack_steps: 2
   waveform_budget: 0.002  # As a share of the RMS.
   epsilon: 0.2
-  waveform_share: 0.375  # Of a batch's spoofs, for each adversary.
-  spectrogram_share: 0.25
-  generator_share: 0.125
-  generator_life: 200  # Steps before a new generator takes over.
-  noisy_share: 0.0
+  waveform_share: 0.25  # Of a batch's spoofs, for each adversary.
+  spectrogram_share: 0.2
+  blurred_share: 0.1
+  generator_share: 0.35
+  generator_life: 300  # Steps before a new generator takes over.
+  noisy_share: 0.0  # Of both classes.
+  eight_bit_share: 0.0
 search:  # On the dev split.
   ganba_trials: 4
   epsilon_trials: 3

@@ -9,8 +9,8 @@ import grimp
 ROOT = Path(__file__).resolve().parents[1]
 # These carry parameters, messages and logs. They do not shape any stage's output.
 NEUTRAL = ("cli", "errors", "progress", "settings", "workspace", "stages.provenance", "tracking.runs", "tracking.store")
-NEUTRAL += ("tracking.figures", "tracking.relocation", "stages.model_files")
-STAGE = re.compile(r"(ganba stage (\w+).*?\n( +)deps: \[)(.*?)(\]\n)", re.DOTALL)
+NEUTRAL += ("tracking.figures", "tracking.relocation", "stages.model_files", "atomic")
+STAGE = re.compile(r"(ganba stage (?:--shared )?(\w+).*?\n( +)deps: \[)(.*?)(\]\n)", re.DOTALL)
 
 
 def stage_code(graph: grimp.ImportGraph, stage: str) -> list[str]:

@@ -21,7 +21,8 @@ class PadSettings:
     learning_rate: float = limited(gt=0)
 
     def __post_init__(self) -> None:
-        _check_widths(self.lcnn_widths)
+        if len(self.lcnn_widths) % 2 == 0 or min(self.lcnn_widths) < 1:
+            raise ValueError("lcnn_widths must be the stem's width and then a pair for each stage, all positive")
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class DefenceSettings:
 
 @dataclass(frozen=True)
 class RobustSettings:
-    lcnn_widths: tuple[int, ...] = limited(min_length=3, max_length=11)
+    network: str = limited()
+    window_frames: int = limited(ge=32, le=3000, multiple_of=2)
     floor_decibels: float | None = limited(gt=0, le=80)
     steps: int = limited(ge=1)
     batch_size: int = limited(ge=4)
@@ -74,14 +76,15 @@ class RobustSettings:
     epsilon: float = limited(gt=0)
     waveform_share: float = limited(ge=0, le=1)
     spectrogram_share: float = limited(ge=0, le=1)
+    blurred_share: float = limited(ge=0, le=1)
     generator_share: float = limited(ge=0, le=1)
     generator_life: int = limited(ge=1)
     noisy_share: float = limited(ge=0, le=1)
+    eight_bit_share: float = limited(ge=0, le=1)
 
     def __post_init__(self) -> None:
-        _check_widths(self.lcnn_widths)
-        if self.waveform_share + self.spectrogram_share + self.generator_share > 1:
-            raise ValueError("waveform_share, spectrogram_share and generator_share add up to more than 1")
+        if round(self.waveform_share + self.spectrogram_share + self.blurred_share + self.generator_share, 6) > 1:
+            raise ValueError("waveform_share, spectrogram_share, blurred_share and generator_share add up to over 1")
 
 
 @dataclass(frozen=True)
@@ -99,8 +102,3 @@ class AuditSettings:
     def __post_init__(self) -> None:
         if min((*self.epsilons, *self.waveform_budgets), default=1) <= 0:
             raise ValueError("epsilons and waveform_budgets must be positive")
-
-
-def _check_widths(widths: tuple[int, ...]) -> None:
-    if len(widths) % 2 == 0 or min(widths) < 1:
-        raise ValueError("lcnn_widths must be the stem's width and then a pair for each stage, all positive")

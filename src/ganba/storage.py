@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from ganba.atomic import replacing
 from ganba.errors import InputError
 
 FORMAT_VERSION = 1
@@ -17,9 +18,9 @@ FORMAT_VERSION = 1
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], description: Mapping[str, Any]) -> None:
     # One metadata key, because safetensors writes several in a random order and DVC hashes the bytes.
     metadata = {"ganba": json.dumps({"format": FORMAT_VERSION, "description": description}, sort_keys=True)}
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, metadata))
-    partial.replace(path)
+    content = save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, metadata)
+    with replacing(path) as partial:
+        partial.write_bytes(content)
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

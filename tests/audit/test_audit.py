@@ -11,6 +11,7 @@ from ganba.audit.audit import Audit
 from ganba.audit.external import has_gradients, hear_module, hear_onnx
 from ganba.audit.harmless import HARMLESS
 from ganba.audit.masking import masking_signs
+from ganba.audit.plan import carry_out, choose, everything
 from ganba.audit.victim import Victim
 from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.corpus import Corpus
@@ -59,7 +60,7 @@ def audit(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def findings(audit):
-    return list(audit.everything("eval"))
+    return list(carry_out(audit, everything(audit), "eval"))
 
 
 def judged(audit, findings):
@@ -80,7 +81,7 @@ def test_a_model_that_hides_its_gradients_is_caught(audit):
         return audit.victim.hear(audio.rounded())
 
     masked = replace(audit, victim=replace(audit.victim, hear=rounded_hearing, pad=None))
-    signs = masking_signs(judged(masked, masked.everything("eval")))
+    signs = masking_signs(judged(masked, carry_out(masked, everything(masked), "eval")))
     assert any("transfer" in sign for sign in signs)
     assert any("unbounded" in sign for sign in signs)
 
@@ -91,6 +92,15 @@ def test_the_worst_case_is_each_clips_highest_reference_score(audit, findings):
     np.testing.assert_array_equal(by_name["worst-case"].pad_scores, np.max([r.pad_scores for r in references], axis=0))
     rates = {result.labels.attack: result.figures["false_accept_tandem"] for result in judged(audit, findings)}
     assert rates["worst-case"] >= max(rates[name] for name in ("none", "waveform-pgd", "pgd", "generator"))
+
+
+def test_a_part_of_the_audit_equals_that_part_of_the_whole_and_claims_no_worst_case(audit, findings):
+    unattacked, attacked, as_audio = carry_out(audit, choose(audit, ["pgd=0.1"]), "eval")
+    assert [finding.labels.attack for finding in (unattacked, attacked, as_audio)] == ["none", "pgd", "pgd-audio"]
+    whole = next(finding for finding in findings if finding.labels == attacked.labels)
+    np.testing.assert_array_equal(attacked.changed.pad_scores, whole.changed.pad_scores)
+    with pytest.raises(InputError, match=r"no 'pgd=7'. Choose among reference, waveform-pgd=0\.01"):
+        choose(audit, ["pgd=7"])
 
 
 def test_attacks_stay_inside_their_budgets(audit, findings):

@@ -49,7 +49,7 @@ def test_scores_are_calibrated(system, ranked):
     np.testing.assert_allclose([system.score(clip).score for clip in clips], 3 * np.array(raw) - 0.7, atol=1e-4)
 
 
-@pytest.mark.parametrize("architecture", ["resnet34", "senet50"])
+@pytest.mark.parametrize("architecture", ["resnet34", "senet50", "widecnn"])
 def test_other_networks_export_and_a_bad_voiceprint_never_passes(architecture, clips, tmp_path):
     torch.manual_seed(1)
     pad, verifier = Pad(PadSpec(architecture, 64, ())), Verifier(16, 8)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ganba.errors import InputError
-from ganba.metrics.bootstrap import eer_difference_interval, eer_interval
+from ganba.metrics.bootstrap import eer_interval, paired_interval, resample_eers
 from ganba.metrics.curves import eer
 
 SPEAKERS = np.repeat(np.arange(12), 30)
@@ -33,8 +33,9 @@ def test_speakers_who_differ_widen_the_interval():
 
 def test_the_difference_is_paired():
     positive, negative = draw(2, speaker_spread=1)
-    assert eer_difference_interval(positive, negative, 2 * positive, 2 * negative, SPEAKERS, SPEAKERS) == (0, 0)
-    assert eer_difference_interval(positive, negative, positive - 1, negative, SPEAKERS, SPEAKERS)[1] < 0
+    resampled = resample_eers(positive, negative, SPEAKERS, SPEAKERS)
+    assert paired_interval(resampled, resample_eers(2 * positive, 2 * negative, SPEAKERS, SPEAKERS)) == (0, 0)
+    assert paired_interval(resampled, resample_eers(positive - 1, negative, SPEAKERS, SPEAKERS))[1] < 0
 
 
 def test_resamples_without_a_class_are_left_out():

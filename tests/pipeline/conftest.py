@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -39,7 +40,16 @@ class Shell:
     def background(self, *command):
         """The command and all that it starts are killed on leaving."""
         with (self.root.parent / "background.log").open("w") as log:
-            process = subprocess.Popen(command, cwd=self.root, env=self.env, stdout=log, stderr=log)
+            # As in a terminal: a job of its own that Ctrl-C reaches, even if the tests run with it ignored.
+            process = subprocess.Popen(
+                command,
+                cwd=self.root,
+                env=self.env,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
         try:
             yield process
         finally:
@@ -47,6 +57,10 @@ class Shell:
                 for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
                     member.kill()
             process.wait()
+
+    @property
+    def log(self):
+        return (self.root.parent / "background.log").read_text()
 
     @contextmanager
     def serving(self, *command, health):
@@ -68,8 +82,7 @@ class Shell:
     def wait_for(self, condition, process):
         deadline = time.monotonic() + 240
         while not condition():
-            log = (self.root.parent / "background.log").read_text()
-            assert process.poll() is None and time.monotonic() < deadline, log
+            assert process.poll() is None and time.monotonic() < deadline, self.log
             time.sleep(0.05)
 
     def set(self, **changes):

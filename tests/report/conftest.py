@@ -33,7 +33,8 @@ def result(labels, seed, method, **fixed):
         figures = {f"{name}_low": max(figures[name] - 1, 0), f"{name}_high": min(figures[name] + 1, 100)} | figures
     power = np.log(min(max(figures["eer_pad"], 0.1), 99.9) / 100) / np.log(0.5)
     det = [(float(x), float(x**power), float((1 - x) ** power)) for x in np.linspace(0, 1, 21)]
-    return Result(labels, figures, {method: random.uniform(0, 50), "A02": random.uniform(0, 50)}, det)
+    resampled = (figures["eer_pad"] + np.linspace(-1, 1, 9)).tolist()
+    return Result(labels, figures, {method: random.uniform(0, 50), "A02": random.uniform(0, 50)}, det, resampled)
 
 
 def put(folder, results):
@@ -78,6 +79,7 @@ def _folders(params, seed, audit):
         name: replace(base, defence=name, defence_setting="searched" if name == "ganba" else "paper")
         for name in params.all_defences
     }
+    systems |= {name: replace(systems[name], pad=params.robust.network) for name in params.adaptive_defences}
     hardened = list(systems.values())[1:]
     if "adv-pgd" in systems:
         hardened.append(replace(systems["adv-pgd"], defence_setting="searched"))

@@ -1,5 +1,6 @@
 """GANBA's generator."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,22 +9,22 @@ from torch import Tensor, nn
 
 from ganba.storage import load_tensors, save_tensors
 
-CHANNELS = (1, 16, 32, 48, 48, 3)
+CHANNELS = (16, 32, 48, 48, 3)
 TYPICAL_LOG_POWER, LOG_POWER_SPREAD = -7.0, 4.0
 
 
 class Generator(nn.Module):
     """A [batch, frames, 256] spoof to its adversarial version. Fully convolutional, so it trains on crops."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: Sequence[int] = CHANNELS) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        for incoming, outgoing in pairwise(CHANNELS):
+        for incoming, outgoing in pairwise([1, *channels]):
             convolution = nn.Conv2d(incoming, outgoing, 3, padding=1)
             # The default initialisation shrinks the signal at each layer, and there is no normalisation to restore it.
             nn.init.kaiming_normal_(convolution.weight, a=0.2)
             layers += [convolution, nn.LeakyReLU(0.2, inplace=True)]
-        self.network = nn.Sequential(*layers, nn.Conv2d(CHANNELS[-1], 1, 1))
+        self.network = nn.Sequential(*layers, nn.Conv2d(channels[-1], 1, 1))
         self.to(memory_format=torch.channels_last)
 
     def forward(self, spectrogram: Tensor) -> Tensor:

@@ -77,7 +77,7 @@ class AdaptiveSteps:
 class GradientAttack:
     """Raises each clip's score by signed gradient steps, inside an L∞ ball of radius `epsilon`.
 
-    Starts after the first are always random.
+    Starts after the first are always random. It stops early once every clip of the batch scores above `goal`.
     """
 
     epsilon: float
@@ -86,6 +86,7 @@ class GradientAttack:
     random_start: bool
     adaptive: bool = False
     starts: int = 1
+    goal: float | None = None
 
     @torch.no_grad()
     def __call__(self, score: Callable[[Tensor], Tensor], original: Tensor) -> Tensor:
@@ -100,6 +101,8 @@ class GradientAttack:
                     # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
                     scores = score(attacked)
                     (gradient,) = torch.autograd.grad(scores.sum(), attacked)
+                if self.goal is not None and bool((scores > self.goal).all()):
+                    return attacked.detach()
                 offset.add_(stepper.step(offset, scores, gradient)).clamp_(-self.epsilon, self.epsilon)
             last = original + offset
             result = stepper.result(offset, partial(score, last))
@@ -117,8 +120,9 @@ def pgd(epsilon: float, steps: int) -> GradientAttack:
 
 
 def adaptive_pgd(epsilon: float, steps: int, starts: int = 1) -> GradientAttack:
-    """The audit's PGD."""
-    return GradientAttack(epsilon, steps, epsilon * min(1.0, 2 / steps**0.5), False, adaptive=True, starts=starts)
+    """The audit's PGD. Its steps are no longer than they must be, as a PAD can learn to spot a few long ones."""
+    step_size = epsilon * min(1.0, max(2.5 / steps, 0.2))
+    return GradientAttack(epsilon, steps, step_size, random_start=False, adaptive=True, starts=starts)
 
 
 GRADIENT_ATTACKS: dict[str, Callable[[float, int], GradientAttack]] = {"fgsm": fgsm, "pgd": pgd}

@@ -1,5 +1,6 @@
 """Writing 16-bit audio files."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -18,4 +19,7 @@ def write_audio(path: Path, waveform: NDArray[np.floating]) -> None:
     if not np.isfinite(waveform).all():
         raise GanbaError(f"{path} was not written: the waveform holds NaN or infinite samples.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, to_int16(waveform), SAMPLE_RATE, subtype="PCM_16")
+    # Through memory, because libsndfile does not say why a write failed.
+    encoded = io.BytesIO()
+    soundfile.write(encoded, to_int16(waveform), SAMPLE_RATE, subtype="PCM_16", format=path.suffix[1:])
+    path.write_bytes(encoded.getvalue())

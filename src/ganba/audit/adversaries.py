@@ -11,10 +11,11 @@ from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.attacks.resynthesis import resynthesise
 from ganba.attacks.waveform import Hear, UniversalFilter, query_attack, waveform_attack, within_budget
+from ganba.audit.margin import MARGIN_LEARNING_RATE, margin_loss
 from ganba.audit.victim import Change, Victim
-from ganba.evaluation.attacking import by_generator
+from ganba.device import mixed_precision
+from ganba.evaluation.attacking import by_generator, by_gradient
 from ganba.features.clips import Audio, Clips
-from ganba.recipes.margin import MARGIN_LEARNING_RATE, margin_loss
 from ganba.recipes.white_box import generator_objective, new_generator
 from ganba.settings import GanbaSettings
 from ganba.training.crops import TrainCrops
@@ -31,14 +32,19 @@ def on_spectrogram(victim: Victim, attack: GradientAttack) -> Change:
     def change(audio: Audio, rows: np.ndarray) -> list[Audio | Clips]:
         pad, clips = victim.pad, audio.spectrogram()
         assert pad is not None
-        attacked = attack(lambda features: pad.score(clips.replaced(features)), clips.features)
+        attacked = by_gradient(attack, pad)(clips)
         return [clips.replaced(attacked), resynthesise(audio, attacked)]
 
     return change
 
 
 def on_waveform(hear: Hear, attack: GradientAttack) -> Change:
-    return lambda audio, rows: [within_budget(waveform_attack(attack, hear, audio), audio, attack.epsilon)]
+    def change(audio: Audio, rows: np.ndarray) -> list[Audio | Clips]:
+        with mixed_precision(audio.waveform.device):
+            attacked = waveform_attack(attack, hear, audio)
+        return [within_budget(attacked, audio, attack.epsilon)]
+
+    return change
 
 
 def on_tandem(victim: Victim, attack: GradientAttack, split: str) -> Change:

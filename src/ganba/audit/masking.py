@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from ganba.audit.audit import REFERENCE_BUDGET
-from ganba.evaluation.results import Result
+from ganba.audit.plan import WITHOUT_GRADIENTS
+from ganba.evaluation.results import REFERENCE_BUDGET, Result
 
+MASKING_PROBES = ("unbounded", *WITHOUT_GRADIENTS)
 # Points of false accepts that chance on a few clips can explain.
 TOLERANCE = 5.0
 UNBOUNDED_SUCCESS = 90.0
@@ -16,12 +17,10 @@ def masking_signs(results: Iterable[Result]) -> list[str]:
         for result in results
         if result.labels.epsilon == REFERENCE_BUDGET or result.labels.attack == "unbounded"
     }
-    if "waveform-pgd" not in rates:
-        return []
-    white_box = rates["waveform-pgd"]
+    white_box = rates.get("waveform-pgd", 100)
     signs = [
         f"The {name} attack passes {rates[name]:.1f} % of spoofs, and white-box PGD only {white_box:.1f} %."
-        for name in ("transfer", "query")
+        for name in WITHOUT_GRADIENTS
         if rates.get(name, 0) > white_box + TOLERANCE
     ]
     if rates.get("unbounded", 100) < UNBOUNDED_SUCCESS:

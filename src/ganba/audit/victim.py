@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 import torch
@@ -16,6 +17,14 @@ from ganba.pad.detector import Pad
 
 # From a batch and its corpus rows to one or more versions of it, as audio or as spectrograms.
 Change = Callable[[Audio, np.ndarray], Sequence[Audio | Clips]]
+
+
+class Access(IntEnum):
+    """How far an attacker can reach into a PAD. Each level includes those before it."""
+
+    SCORES = 0
+    GRADIENTS = 1
+    SPECTROGRAM = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,10 @@ class Victim:
         return cls(labels, tandem, lambda audio: pad.score(audio.spectrogram()), pad)
 
     @property
+    def access(self) -> Access:
+        return Access.SPECTROGRAM if self.pad else Access.GRADIENTS if self.has_gradients else Access.SCORES
+
+    @property
     def corpus(self) -> Corpus:
         return self.tandem.corpus
 
@@ -41,10 +54,10 @@ class Victim:
         return self.tandem.verifier.centre.device
 
     @torch.no_grad()
-    def measure(self, change: Change, rows: np.ndarray, description: str) -> list[Changed]:
+    def measure(self, change: Change, rows: np.ndarray) -> list[Changed]:
         """An outcome per version. Sizes are RMS: in log power for spectrograms, and as a share for audio."""
         order, batches = [], []
-        for positions in batch_positions(self.corpus.audio, rows, self.device, description):
+        for positions in batch_positions(self.corpus.audio, rows, self.device, "attacking"):
             audio = load_audio(self.corpus.audio, rows[positions], self.device)
             order.append(positions)
             batches.append([self._outcome(audio, version) for version in change(audio, rows[positions])])

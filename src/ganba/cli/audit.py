@@ -3,7 +3,6 @@
 import json
 import math
 import sys
-import zlib
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -12,7 +11,10 @@ from typing import Annotated
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON object a line, and nothing else.")]
-AUDIT_COLUMNS = ("eer_pad", "miss_pad", "false_accept_pad", "false_accept_tandem", "perturbation_rms", "speaker_cosine")
+AUDIT_COLUMNS = (
+    *("eer_pad", "eer_rise", "eer_rise_low", "eer_rise_high", "miss_pad", "false_accept_pad", "false_accept_tandem"),
+    *("perturbation_rms", "speaker_cosine"),
+)
 
 
 class Split(StrEnum):
@@ -25,39 +27,37 @@ def audit(
         str | None,
         typer.Option(help="A bundle, models:/NAME@ALIAS, an ONNX file or module:function. [default: export]"),
     ] = None,
+    defence: Annotated[str | None, typer.Option(help="One of this workspace's defences, or none, instead.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Every spoof, at full strength. It has no time limit.")] = False,
-    split: Split = Split.EVAL,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ATTACK", help="Such as reference, generator or pgd=1. Repeatable.")
+    ] = None,
+    split: Annotated[Split, typer.Option(case_sensitive=False)] = Split.EVAL,
     as_json: AsJson = False,
 ) -> None:
     """Attack a local model on this workspace's corpus, as an informed adversary would."""
     from contextlib import redirect_stdout
 
-    from ganba.audit.audit import FULL_SETTINGS
-    from ganba.audit.masking import masking_signs
-    from ganba.stages.audit import new_audit, record_audit
-    from ganba.stages.foreign import load_victim
-    from ganba.stages.job import start_command
+    from ganba.audit.masking import MASKING_PROBES, masking_signs
+    from ganba.stages.audit_on_demand import audit_model
     from ganba.workspace.layout import Workspace
 
-    workspace = Workspace.here()
-    settings = FULL_SETTINGS if full else workspace.params.audit.quick
     # Someone else's model may print.
-    with redirect_stdout(sys.stderr), start_command(workspace, "audit") as job:
-        plan = new_audit(job, load_victim(job, model or str(workspace.root / "export"), settings.spoofs), settings)
-        # Two models may share their labels, but not their scores.
-        mark = zlib.crc32(plan.victim.tandem.pad_scores.tobytes())
-        name = f"{plan.victim.labels.name}-{mark:08x}-{split.value}-{'full' if full else 'quick'}"
-        with workspace.writing(workspace.root / "audits" / name) as folder:
-            results = record_audit(job, plan, split.value, plan.everything(split.value), folder)
+    with redirect_stdout(sys.stderr):
+        results = audit_model(Workspace.here(), model, defence, split.value, full, only or [])
     signs = masking_signs(results)
+    is_checked = bool(signs) or set(MASKING_PROBES) <= {result.labels.attack for result in results}
     rows = [
         {"attack": result.labels.attack, "epsilon": result.labels.epsilon}
         | {column: result.figures.get(column) for column in AUDIT_COLUMNS}
-        for result in sorted(results, key=lambda result: result.labels.attack == "worst-case")
+        for result in results
     ]
-    print_rows([row | {"gradients_masked": bool(signs)} for row in rows] if as_json else rows, as_json)
+    verdict = {"gradients_masked": bool(signs) if is_checked else None}
+    print_rows([row | verdict for row in rows] if as_json else rows, as_json)
     if not full:
         print("This was the quick audit. Claim robustness only from `ganba audit --full`.", file=sys.stderr)
+    if not is_checked:
+        print(f"Masked gradients were not ruled out. That takes {', '.join(MASKING_PROBES)}.", file=sys.stderr)
     if signs:
         print("The gradients are masked, so these figures cannot be trusted.", *signs, file=sys.stderr)
 

@@ -1,12 +1,12 @@
 """The `ganba` command. Each command imports what it needs when called, so that start-up stays quick."""
 
-import errno
 import sys
+from typing import NoReturn
 
 import typer
 
 from ganba.cli import audit, features, inference, metrics, promotion, results, workspace
-from ganba.errors import GanbaError
+from ganba.errors import GanbaError, is_disk_full
 
 app = typer.Typer(
     help="Measure, harden and ship a voice biometric system.",
@@ -34,15 +34,18 @@ app.command()(features.features)
 def main() -> None:
     try:
         app()
-    except GanbaError as error:
-        _fail(str(error), error.exit_status)
-    except ModuleNotFoundError as error:
-        _fail(f"This command needs {error.name}, which is not installed. Install ganba with its dependencies.", 2)
-    except OSError as error:
-        advice = " Free some space and run it again; finished work is kept." if error.errno == errno.ENOSPC else ""
-        _fail(f"{error}.{advice}", 2)
+    except Exception as error:
+        if is_disk_full(error):
+            _fail("The disk is full. Free some space and run it again; finished work is kept.", 2)
+        if isinstance(error, GanbaError):
+            _fail(str(error), error.exit_status)
+        if isinstance(error, ModuleNotFoundError):
+            _fail(f"This command needs {error.name}, which is not installed. Install ganba with its dependencies.", 2)
+        if isinstance(error, OSError):
+            _fail(f"{error}.", 2)
+        raise
 
 
-def _fail(message: str, status: int) -> None:
+def _fail(message: str, status: int) -> NoReturn:
     print(f"Error: {message}", file=sys.stderr)
     sys.exit(status)

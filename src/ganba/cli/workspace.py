@@ -2,6 +2,8 @@
 
 import gc
 import os
+import shlex
+import shutil
 import sys
 from enum import StrEnum
 from importlib import import_module
@@ -35,45 +37,55 @@ def init(
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter.")] = None,
 ) -> None:
     """Make a workspace, in which `dvc repro` runs the pipeline."""
-    from shlex import quote
-
     from ganba.workspace.create import create_workspace, profile_params
 
     create_workspace(
         directory, profile_params(profile.value, scenario.value, corpus, background, matrix, changes or [])
     )
-    print(f"Made a {profile.value} workspace for {scenario.value}. Next: cd {quote(str(directory))} && dvc repro")
+    # Without an active venv, this installation's dvc is not on the PATH.
+    dvc = "dvc" if shutil.which("dvc") else ".ganba/bin/dvc"
+    print(f"Made a {profile} workspace for {scenario}. Next: cd {shlex.quote(str(directory))} && {dvc} repro")
 
 
 def link() -> None:
     """Point a cloned or moved workspace at this installation, and its MLflow store at its new place."""
     from ganba.tracking.relocation import follow_move
     from ganba.tracking.store import ARTIFACTS, DATABASE
-    from ganba.workspace.create import link_code
     from ganba.workspace.layout import Workspace
+    from ganba.workspace.link import link_code
 
     root = Workspace.here().root
     link_code(root)
     follow_move(root / DATABASE, root / ARTIFACTS)
 
 
-def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+def stage(
+    name: str,
+    arguments: Annotated[list[str] | None, typer.Argument()] = None,
+    shared: Annotated[bool, typer.Option("--shared", help="Start it through the launcher, if there is one.")] = False,
+) -> None:
     """Run one stage. `dvc.yaml` calls this."""
-    from ganba.workspace.create import link_code
     from ganba.workspace.layout import Workspace
+    from ganba.workspace.link import link_code
 
     workspace = Workspace.here()
-    _ = workspace.params
+    # The launcher is read here and not in dvc.yaml, where changing it would make every training stale.
+    if (launcher := shlex.split(workspace.params.launcher)) and shared:
+        os.execvp(launcher[0], [*launcher, "ganba", "stage", name, *(arguments or [])])
     if os.environ.get("RANK", "0") == "0":
         link_code(workspace.root)
     if not name.isidentifier() or find_spec(f"ganba.stages.{name}") is None:
         raise InputError(f"There is no stage {name}. dvc.yaml lists them.")
     # Imports make a million lasting objects. Collecting them, again and again and at exit, costs a second a stage.
     gc.disable()
-    module = import_module(f"ganba.stages.{name}")
-    gc.freeze()
-    gc.enable()
-    module.run(workspace, *(arguments or []))
+    try:
+        module = import_module(f"ganba.stages.{name}")
+        gc.freeze()
+        gc.enable()
+        module.run(workspace, *(arguments or []))
+    except KeyboardInterrupt:
+        print("\nInterrupted. Run it again to carry on; finished work is kept.", file=sys.stderr)
+        raise
     gc.freeze()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ganba.atomic import replacing
 from ganba.errors import InputError
 
 FORMAT_VERSION = 1
@@ -61,14 +62,10 @@ def _map(path: Path, dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
 def write_store(folder: Path, arrays: Iterable[NDArray[Any]]) -> None:
     """Pack arrays that differ only in their first axis, holding one at a time. A failure keeps any earlier store."""
     folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / f"{_VALUES}.partial"
-    try:
+    with replacing(folder / _VALUES) as partial:
         lengths, (dtype, row_shape) = _write_values(partial, arrays)
         # The header goes first and returns last, so that a kill in between leaves nothing that opens.
         (folder / _HEADER).unlink(missing_ok=True)
-        partial.replace(folder / _VALUES)
-    finally:
-        partial.unlink(missing_ok=True)
     (folder / _LENGTHS).unlink(missing_ok=True)  # It may be a link into DVC's cache.
     np.save(folder / _LENGTHS, lengths)
     header = {"version": FORMAT_VERSION, "dtype": dtype, "row_shape": row_shape}

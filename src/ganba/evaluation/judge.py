@@ -8,7 +8,7 @@ import numpy as np
 from ganba.corpus.corpus import Corpus
 from ganba.evaluation.results import Labels, Result
 from ganba.evaluation.tandem import Changed, Scored, Tandem
-from ganba.metrics.bootstrap import eer_interval
+from ganba.metrics.bootstrap import eer_interval, interval, resample_eers
 from ganba.metrics.curves import accept_rate, eer, error_curve
 from ganba.metrics.tandem import min_tdcf
 from ganba.metrics.writing import write_asv_scores, write_cm_scores
@@ -29,6 +29,11 @@ def judge(
     figures = dict(
         [*_equal_errors(scored, tandem, split), *_deployed_rates(scored, tandem), *_by_gender(scored, corpus)]
     )
+    speakers = corpus.speakers[scored.rows]
+    resampled = resample_eers(
+        scored.bonafide, scored.spoof, speakers[scored.is_bonafide], speakers[~scored.is_bonafide]
+    )
+    figures |= zip(("eer_pad_low", "eer_pad_high"), interval(resampled), strict=True)
     figures |= {"spoofs": float(len(scored.spoof))}
     if changed:
         figures |= _change(scored, tandem, changed, split)
@@ -44,7 +49,8 @@ def judge(
     for name, chosen in (("eer_pad_seen", seen), ("eer_pad_unseen", ~seen)):
         if chosen.any():
             figures[name] = eer(scored.bonafide, scored.spoof[chosen])
-    return Result(labels, {name: float(value) for name, value in figures.items()}, by_method, _det(scored))
+    figures = {name: float(value) for name, value in figures.items()}
+    return Result(labels, figures, by_method, _det(scored), resampled.round(2).tolist())
 
 
 def write_scores(
@@ -58,21 +64,18 @@ def write_scores(
 
 
 def _equal_errors(scored: Scored, tandem: Tandem, split: str) -> Figures:
-    speakers, genuine, target = tandem.corpus.speakers[scored.rows], scored.is_bonafide, scored.keys == "target"
-    joint, nontarget = scored.tandem(tandem.equal_error_thresholds), scored.keys == "nontarget"
+    yield "eer_pad", eer(scored.bonafide, scored.spoof)
+    target, nontarget = scored.keys == "target", scored.keys == "nontarget"
+    joint = scored.tandem(tandem.equal_error_thresholds)
     # A sample of either kind is repeated to its full number, or the other would outweigh it where they are pooled.
     whole = tandem.score(split)
     pooled = np.concatenate(
         [np.resize(np.flatnonzero(scored.keys == key), len(whole.asv_of(key))) for key in ("nontarget", "spoof")]
     )
-    for name, scores, groups, positive, negative in (
-        ("eer_pad", scored.pad, speakers, genuine, ~genuine),
-        ("eer_asv", scored.asv, scored.claimed, target, nontarget),
-        ("eer_joint", joint, scored.claimed, target, pooled),
-    ):
-        yield name, eer(scores[positive], scores[negative])
-        interval = eer_interval(scores[positive], scores[negative], groups[positive], groups[negative])
-        yield from zip((f"{name}_low", f"{name}_high"), interval, strict=True)
+    for name, scores, negative in (("eer_asv", scored.asv, nontarget), ("eer_joint", joint, pooled)):
+        yield name, eer(scores[target], scores[negative])
+        bounds = eer_interval(scores[target], scores[negative], scored.claimed[target], scored.claimed[negative])
+        yield from zip((f"{name}_low", f"{name}_high"), bounds, strict=True)
     yield "eer_asv_spoof", eer(scored.asv[target], scored.asv[pooled])
     cost = min_tdcf(scored.bonafide, scored.spoof, *map(scored.asv_of, ("target", "nontarget", "spoof")))
     yield "min_tdcf_2019", cost.form_2019

@@ -9,6 +9,9 @@ NONE = "none"
 PAPER, SEARCHED = "paper", "searched"
 QUICK_AUDIT, FULL_AUDIT = "audit-quick", "audit-full"
 WORST_CASE = "worst-case"
+# In log power, and as a share of the RMS.
+REFERENCE_EPSILON, REFERENCE_BUDGET = 0.1, 0.01
+REFERENCE_ATTACKS = (("waveform-pgd", REFERENCE_BUDGET), ("pgd", REFERENCE_EPSILON), ("generator", None))
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,16 @@ class Labels:
 
 @dataclass(frozen=True)
 class Result:
-    """Rates are in percent. `det` is a thinned curve of (threshold, miss, false accept), the last two as fractions."""
+    """Rates are in percent. `det` is a thinned curve of (threshold, miss, false accept), the last two as fractions.
+
+    `resampled_eers` are the PAD's under the bootstrap over speakers. They pair with any other's on the same split.
+    """
 
     labels: Labels
     figures: dict[str, float]
     eer_by_method: dict[str, float]
     det: list[tuple[float, float, float]]
+    resampled_eers: list[float]
 
 
 def write_results(folder: Path, results: Iterable[Result]) -> None:

@@ -56,11 +56,21 @@ class Scored:
 
 
 class Tandem:
-    """`pad_scores` and `embeddings` have an entry per corpus row, for unchanged audio."""
+    """`pad_scores` and `embeddings` have an entry per corpus row, for unchanged audio.
+
+    A PAD `is_adaptive` if it was trained against an adversary that adapted to it at every step.
+    """
 
     def __init__(
-        self, corpus: Corpus, pad_scores: np.ndarray, verifier: Verifier, back_end: str, embeddings: np.ndarray
+        self,
+        corpus: Corpus,
+        pad_scores: np.ndarray,
+        verifier: Verifier,
+        back_end: str,
+        embeddings: np.ndarray,
+        is_adaptive: bool = False,
     ) -> None:
+        self.is_adaptive = is_adaptive
         # The rows that count. Only a PAD that scored a sample of them needs fewer.
         self.heard = np.ones(len(corpus), bool)
         self.corpus, self.pad_scores, self.embeddings = corpus, pad_scores, embeddings
@@ -120,7 +130,8 @@ class Tandem:
     @cached_property
     def calibration(self) -> Calibration:
         dev = self.score("dev")
-        return Calibration.fit(dev.bonafide, dev.spoof)
+        fitted = Calibration.fit(dev.bonafide, dev.spoof)
+        return fitted.for_adversaries(dev.bonafide) if self.is_adaptive else fitted
 
     @cached_property
     def deployed_thresholds(self) -> Thresholds:

@@ -1,6 +1,6 @@
 """Operating points, all from the dev split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ganba.metrics.curves import eer_threshold, threshold_at_false_accept
 
 IMPOSTOR_RATE = 0.01
 LEAST_SCALE = 1e-3
+STRICTNESS_MISS_RATE = 0.02
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Calibration:
             scale, offset = LEAST_SCALE, -LEAST_SCALE * eer_threshold(bonafide, spoof)
         separated = spoof.max() < bonafide.min()
         return cls(scale, offset, eer_threshold(bonafide, spoof) if separated else -offset / scale)
+
+    def for_adversaries(self, bonafide: np.ndarray) -> "Calibration":
+        """Training put a boundary at 0, between bona fide speech and attacked spoofs. Dev holds only unattacked ones.
+
+        The threshold rises to that boundary, as far as it can without many misses.
+        """
+        affordable = float(np.quantile(bonafide, STRICTNESS_MISS_RATE, method="lower"))
+        return replace(self, threshold=max(self.threshold, min(0.0, affordable)))
 
 
 def deployed_asv_threshold(nontarget: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Speeds, rooms and noise for training."""
+"""Speeds, rooms, noise and rounding for training."""
 
 import numpy as np
 import torch
@@ -35,6 +35,11 @@ def reverberate(waveform: Tensor, rng: np.random.Generator) -> Tensor:
     return functional.fftconvolve(waveform, torch.from_numpy(np.pad(response, (0, padding))).to(waveform))[
         : len(waveform)
     ]
+
+
+def to_eight_bits(waveforms: Tensor) -> Tensor:
+    """By dropping the low bits, as most converters do."""
+    return (waveforms * 128).floor() / 128
 
 
 def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float, float]) -> Tensor:

@@ -22,24 +22,14 @@ def eer_interval(
     resamples: int = RESAMPLES,
 ) -> tuple[float, float]:
     """The interval in percent. The groups name each trial's speaker. A single speaker gives no interval: NaN."""
-    return _interval(_resampled_eers(positive, negative, positive_groups, negative_groups, seed, resamples))
+    return interval(resample_eers(positive, negative, positive_groups, negative_groups, seed, resamples))
 
 
-def eer_difference_interval(
-    first_positive: ArrayLike,
-    first_negative: ArrayLike,
-    second_positive: ArrayLike,
-    second_negative: ArrayLike,
-    positive_groups: ArrayLike,
-    negative_groups: ArrayLike,
-    seed: int = 0,
-    resamples: int = RESAMPLES,
-) -> tuple[float, float]:
-    """The interval of the first system's EER minus the second's, in points, when both scored the same trials."""
-    # One seed draws the same speakers for both, which pairs the resamples.
-    first = _resampled_eers(first_positive, first_negative, positive_groups, negative_groups, seed, resamples)
-    second = _resampled_eers(second_positive, second_negative, positive_groups, negative_groups, seed, resamples)
-    return _interval(first - second)
+def paired_interval(first: ArrayLike, second: ArrayLike) -> tuple[float, float]:
+    """Of the first EER minus the second, from their resamples. One seed draws the same speakers for both."""
+    if not np.size(first) or not np.size(second):
+        return math.nan, math.nan
+    return interval(np.subtract(first, second))
 
 
 class _SortedClass:
@@ -69,13 +59,13 @@ class _SortedClass:
         return running[counts - counts[0]]
 
 
-def _resampled_eers(
+def resample_eers(
     positive: ArrayLike,
     negative: ArrayLike,
     positive_groups: ArrayLike,
     negative_groups: ArrayLike,
-    seed: int,
-    resamples: int,
+    seed: int = 0,
+    resamples: int = RESAMPLES,
 ) -> Floats:
     positive, negative = as_scores(positive), as_scores(negative)
     positive_groups, negative_groups = np.asarray(positive_groups), np.asarray(negative_groups)
@@ -108,7 +98,7 @@ def _weighted_eer(positives: _SortedClass, negatives: _SortedClass, marks: Indic
     return float(50 * (miss[index] + false_accept[index]))
 
 
-def _interval(values: Floats) -> tuple[float, float]:
+def interval(values: Floats) -> tuple[float, float]:
     # A resample that drew no trial of one class has no EER.
     values = values[~np.isnan(values)]
     if not values.size:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ganba.atomic import replacing
 from ganba.metrics.cells import NO_ATTACK
 from ganba.metrics.curves import as_scores
 
@@ -40,10 +41,8 @@ def _spell(scores: ArrayLike) -> list[str]:
 def _write(path: Path, rows: Sequence[tuple[str, ...]]) -> None:
     # A bare comma, semicolon or tab in a name would be taken for the file's delimiter.
     awkward = any(mark in cell for row in rows for cell in row for mark in ",;\t")
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(
             file, delimiter=" ", lineterminator="\n", quoting=csv.QUOTE_ALL if awkward else csv.QUOTE_MINIMAL
         )
         writer.writerows(rows)
-    partial.replace(path)

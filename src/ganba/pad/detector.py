@@ -12,6 +12,7 @@ from ganba.features.clips import Clips
 from ganba.features.spectrogram import BINS, POWER_FLOOR, log_spectrogram
 from ganba.pad.lcnn import Lcnn
 from ganba.pad.resnet import ResNet
+from ganba.pad.widecnn import WideCnn
 from ganba.storage import load_tensors, save_tensors
 
 BONAFIDE, SPOOF = 0, 1
@@ -33,6 +34,7 @@ NETWORKS: dict[str, Callable[[PadSpec], nn.Module]] = {
     "lcnn": lambda spec: Lcnn(spec.lcnn_widths),
     "resnet34": lambda spec: ResNet(bottleneck=False),
     "senet50": lambda spec: ResNet(bottleneck=True),
+    "widecnn": lambda spec: WideCnn(),
 }
 
 
@@ -47,7 +49,7 @@ class Pad(nn.Module):
         """[batch, frames, 256] log power to [batch, 2] logits."""
         if self.spec.floor_decibels is not None:
             power = (windows - windows.amax((1, 2), keepdim=True).detach()).exp()
-            windows = (power / power.mean((1, 2), keepdim=True) * 10 ** (self.spec.floor_decibels / 10) + 1).log()
+            windows = (power * (10 ** (self.spec.floor_decibels / 10) / power.mean((1, 2), keepdim=True)) + 1).log()
         # Gain is an offset in log power, so removing the mean makes the score deaf to level.
         # An axis at a time, because ONNX Runtime loses digits in one long sum.
         image = (windows - windows.mean(2, keepdim=True).mean(1, keepdim=True)) / LOG_POWER_SPREAD

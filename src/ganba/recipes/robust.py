@@ -1,111 +1,119 @@
 """`ganba-robust`: GANBA's alternation, with adversaries that are made afresh against the PAD at every step."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ganba.asv.verifier import Verifier
+from ganba.attacks.blur import blurred
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.corpus.store import PackedStore
 from ganba.evaluation.pad_scores import dev_eer
-from ganba.features.augment import add_noise
+from ganba.features.augment import add_noise, to_eight_bits
 from ganba.features.clips import Audio
-from ganba.features.spectrogram import BINS, log_spectrogram
+from ganba.features.spectrogram import log_spectrogram
 from ganba.pad.detector import BONAFIDE, SPOOF, Pad, PadSpec
-from ganba.recipes.margin import MARGIN_LEARNING_RATE, margin_loss
 from ganba.recipes.pad import WEIGHT_DECAY
-from ganba.recipes.white_box import generator_objective, new_generator
-from ganba.settings import GanbaSettings, RobustSettings
+from ganba.settings import RobustSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Draw, Objective, Trainer, frozen
 
-WARM_UP_SHARE = 0.25
+# Of the steps. A PAD that meets strong adversaries before it knows a spoof settles for a constant answer.
+WARM_UP_SHARE, GENERATOR_START_SHARE = 0.2, 0.12
 NOISE_DECIBELS = (20.0, 45.0)
 # Training against large budgets alone teaches a PAD to spot the perturbation, and leaves it open to small ones.
-SMALLEST_EPSILON, SMALLEST_BUDGET_SHARE = 0.1, 0.5
-AIMED_SCORE, SCORE_SPREAD = 3.0, 1.0
+SMALLEST_EPSILON_SHARE, SMALLEST_BUDGET_SHARE = 0.1, 0.5
+GENERATOR_SCALES = (0.3, 1.2)
+# Half the cost of the paper's generator, and quick to learn, so that the PAD meets many.
+GENERATOR_CHANNELS, GENERATOR_LEARNING_RATE, GENERATOR_BATCH_SHARE = (16, 32, 32, 3), 2e-3, 1 / 16
+AIMED_SCORE, LARGEST_CHANGE = 3.0, 3.0
+# Attacked spoofs crowd bona fide speech towards the boundary. A steady pull keeps it near the top instead.
+PULL, PULLED_UP_TO = 0.05, 6.0
 
 
 def train_robust(
-    spec: PadSpec,
-    verifier: Verifier,
-    data: TrainCrops,
-    coded: Sequence[PackedStore],
-    settings: RobustSettings,
-    ganba: GanbaSettings,
-    trainer: Trainer,
+    spec: PadSpec, data: TrainCrops, coded: Sequence[PackedStore], settings: RobustSettings, trainer: Trainer
 ) -> Pad:
     """Train a new PAD. `coded` holds the train clips after lossy codecs."""
     trainer.seeded()
-    pad = Pad(spec).to(trainer.device)
-    generator = new_generator(trainer)
-    loss = _pad_loss(pad, generator, data, coded, settings)
-    objectives = [Objective("pad", pad, loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)]
+    pad, generator = Pad(spec).to(trainer.device), Generator(GENERATOR_CHANNELS).to(trainer.device)
+    game = _Game(pad, generator, data, coded, settings, trainer)
+    objectives = [Objective("pad", pad, game.pad_loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)]
     if settings.generator_share:
-        clip_loss = margin_loss(pad, verifier, AIMED_SCORE, SCORE_SPREAD)
-        objective = generator_objective(generator, clip_loss, data, replace(ganba, learning_rate=MARGIN_LEARNING_RATE))
-        objectives.insert(0, _reborn(objective, settings.generator_life, trainer))
+        objectives.append(Objective("generator", generator, game.generator_loss, GENERATOR_LEARNING_RATE, anneal=False))
     trainer.fit(objectives, settings.steps, lambda: dev_eer(pad, data.corpus, trainer.device))
     return pad
 
 
-def _reborn(objective: Objective, life: int, trainer: Trainer) -> Objective:
-    """An old generator is stuck on tricks that the PAD has learnt, so a new one takes its place."""
+@dataclass(frozen=True)
+class _Game:
+    pad: Pad
+    generator: Generator
+    data: TrainCrops
+    coded: Sequence[PackedStore]
+    settings: RobustSettings
+    trainer: Trainer
 
-    def loss(module: nn.Module, draw: Draw) -> Tensor:
-        if draw.step and draw.step % life == 0:
-            successor = new_generator(replace(trainer, name=f"{trainer.name} {draw.step}"))
-            objective.module.load_state_dict(successor.state_dict())
-        return objective.loss(module, draw)
+    def generator_loss(self, module: nn.Module, draw: Draw) -> Tensor:
+        if draw.step % self.settings.generator_life == 0:
+            # An old generator is stuck on tricks that the PAD has learnt. Every process draws the same successor.
+            replace(self.trainer, name="successor").seeded(draw.step)
+            self.generator.load_state_dict(Generator(GENERATOR_CHANNELS).state_dict())
+        count = draw.share(max(1, round(self.settings.batch_size * GENERATOR_BATCH_SHARE)))
+        spoofs = self.data.spectrograms(draw.rng.choice(self.data.spoofs, count), self.pad.spec.window_frames, draw.rng)
+        attacked = module(spoofs)
+        excess = (attacked - spoofs).square().mean((1, 2)).sqrt() - LARGEST_CHANGE
+        return (functional.softplus(AIMED_SCORE - self.pad.margin(attacked)) + excess.relu()).mean()
 
-    return replace(objective, loss=loss)
+    def pad_loss(self, module: nn.Module, draw: Draw) -> Tensor:
+        rng, half = draw.rng, max(2, draw.share(self.settings.batch_size) // 2)
+        rows = np.concatenate([rng.choice(self.data.spoofs, half), rng.choice(self.data.bonafide, half)])
+        waveforms = self._as_recorded(rows, rng)
+        windows = log_spectrogram(waveforms)
+        with torch.no_grad(), frozen(self.pad):
+            self._attack(waveforms[:half], windows[:half], draw)
+        logits = module(windows)
+        labels = torch.tensor([SPOOF] * half + [BONAFIDE] * half, device=self.data.device)
+        shortfall = PULLED_UP_TO - (logits[half:, BONAFIDE] - logits[half:, SPOOF])
+        return functional.cross_entropy(logits, labels) + PULL * shortfall.relu().mean()
 
-
-def _pad_loss(
-    pad: Pad, generator: Generator, data: TrainCrops, coded: Sequence[PackedStore], settings: RobustSettings
-) -> Callable[[nn.Module, Draw], Tensor]:
-    def loss(module: nn.Module, draw: Draw) -> Tensor:
-        rng, half = draw.rng, max(2, draw.share(settings.batch_size) // 2)
-        rows = np.concatenate([rng.choice(data.spoofs, half), rng.choice(data.bonafide, half)])
-        waveforms = data.waveforms(rows, pad.spec.window_frames, rng, coded)
-        noisy = np.flatnonzero(rng.random(len(rows)) < settings.noisy_share)
+    def _as_recorded(self, rows: np.ndarray, rng: np.random.Generator) -> Tensor:
+        """Crops of either class, with the gain, codecs, noise and rounding of users' audio."""
+        waveforms = self.data.waveforms(rows, self.pad.spec.window_frames, rng, self.coded)
+        noisy = np.flatnonzero(rng.random(len(rows)) < self.settings.noisy_share)
         if len(noisy):
             waveforms[noisy] = add_noise(waveforms[noisy], rng, NOISE_DECIBELS)
-        windows = log_spectrogram(waveforms)
+        coarse = np.flatnonzero(rng.random(len(rows)) < self.settings.eight_bit_share)
+        waveforms[coarse] = to_eight_bits(waveforms[coarse])
+        return waveforms
 
-        # Only spoofs are attacked. Each adversary takes a run of them, and the rest stay as they are.
-        shares = np.cumsum([settings.waveform_share, settings.spectrogram_share, settings.generator_share])
-        first, second, third = (shares * half + rng.random()).astype(int).clip(max=half).tolist()
-        strength = min(1.0, (draw.step + 1) / (WARM_UP_SHARE * settings.steps))
-        budgets = rng.uniform(SMALLEST_BUDGET_SHARE, 1, second) * settings.waveform_budget * strength
-        epsilons = settings.epsilon * (SMALLEST_EPSILON / settings.epsilon) ** rng.random(second) * strength
-        budgets[first:], epsilons[:first] = 0, 0
-        with torch.no_grad(), frozen(pad):
-            if second:
-                windows[:second] = _attacked(pad, waveforms[:second], budgets, epsilons, settings.attack_steps)
-            if third > second:
-                windows[second:third] = generator(windows[second:third])
-        labels = torch.tensor([SPOOF] * half + [BONAFIDE] * half, device=data.device)
-        return functional.cross_entropy(module(windows), labels)
+    def _attack(self, waveforms: Tensor, windows: Tensor, draw: Draw) -> None:
+        """Change the spoofs' `windows` in place. Each adversary takes a run of them, and the rest stay as they are."""
+        settings, rng, progress = self.settings, draw.rng, (draw.step + 1) / self.settings.steps
+        shares = [settings.waveform_share, settings.spectrogram_share, settings.blurred_share]
+        shares.append(settings.generator_share if progress > GENERATOR_START_SHARE else 0)
+        edges = (np.cumsum(shares) * len(windows) + rng.random()).astype(int)
+        by_waveform, by_spectrogram, by_blur, by_generator, _ = np.split(np.arange(len(windows)), edges)
+        strength, steps = min(1.0, progress / WARM_UP_SHARE), settings.attack_steps
+        pgd = GradientAttack(1.0, steps, min(1.0, 1.5 / steps), random_start=False)
 
-    return loss
-
-
-def _attacked(pad: Pad, waveforms: Tensor, budgets: np.ndarray, epsilons: np.ndarray, steps: int) -> Tensor:
-    """Spectrograms after PGD within each crop's own two budgets. One loop serves both, as the passes are the cost."""
-    batch, samples = waveforms.shape
-    on_waveform = (waveforms.new_tensor(budgets) * Audio.unpadded(waveforms).rms())[:, None]
-    on_spectrogram = waveforms.new_tensor(epsilons)[:, None, None]
-
-    def perturbed(unit: Tensor) -> Tensor:
-        spectrogram = log_spectrogram(waveforms + unit[:, :samples] * on_waveform)
-        return spectrogram + unit[:, samples:].reshape(batch, -1, BINS) * on_spectrogram
-
-    attack = GradientAttack(1.0, steps, min(1.0, 1.5 / steps), random_start=False)
-    start = waveforms.new_zeros(batch, samples + pad.spec.window_frames * BINS)
-    return perturbed(attack(lambda unit: pad.margin(perturbed(unit)), start))
+        if count := len(by_waveform):
+            spoofs = waveforms[by_waveform]
+            budgets = rng.uniform(SMALLEST_BUDGET_SHARE, 1, count) * settings.waveform_budget * strength
+            unit = (spoofs.new_tensor(budgets) * Audio.unpadded(spoofs).rms())[:, None]
+            offset = pgd(lambda shares: self.pad.margin(log_spectrogram(spoofs + shares * unit)), spoofs * 0)
+            windows[by_waveform] = log_spectrogram(spoofs + offset * unit)
+        if count := len(by_spectrogram):
+            spoofs = windows[by_spectrogram]
+            epsilons = SMALLEST_EPSILON_SHARE ** rng.random(count) * settings.epsilon * strength
+            unit = spoofs.new_tensor(epsilons)[:, None, None]
+            windows[by_spectrogram] += unit * pgd(lambda shares: self.pad.margin(spoofs + shares * unit), spoofs * 0)
+        if len(by_blur):
+            windows[by_blur] = blurred(windows[by_blur])
+        if count := len(by_generator):
+            spoofs, scales = windows[by_generator], windows.new_tensor(rng.uniform(*GENERATOR_SCALES, (count, 1, 1)))
+            windows[by_generator] = spoofs.lerp(self.generator(spoofs), scales)

@@ -17,7 +17,6 @@ from ganba.workspace.params import Params
 
 UNATTACKED, WHITE_BOX, BLACK_BOX = "unattacked", "white-box", "black-box"
 AUDIT_DEV, AUDIT_EVAL = "audit-dev", "audit-eval"
-# The audit's own module has these names too, but importing it would load torch.
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Evidence:
         params = self.params
         return self.outcomes.first(
             origin,
-            pad=params.pads[0],
+            pad=params.robust.network if defence in params.adaptive_defences else params.pads[0],
             asv=params.back_ends[0],
             attack=attack,
             epsilon=getattr(params, attack).epsilon if attack in ("fgsm", "pgd") else None,

@@ -2,7 +2,14 @@
 
 from ganba.evaluation.results import NONE, SEARCHED, Labels
 
-_SYSTEMS = {"lcnn": "LCNN", "resnet34": "ResNet34", "senet50": "SENet50", "plda": "PLDA", "bvector": "b-vector"}
+_SYSTEMS = {
+    "lcnn": "LCNN",
+    "resnet34": "ResNet34",
+    "senet50": "SENet50",
+    "widecnn": "WideCNN",
+    "plda": "PLDA",
+    "bvector": "b-vector",
+}
 _ATTACKS = {NONE: "No attack", "fgsm": "FGSM", "pgd": "PGD", "ganba": "GANBA", "worst-case": "Audit's worst case"}
 _DEFENCES = {
     NONE: "Undefended",

@@ -40,7 +40,7 @@ def _gradient(job: Job, system: System, labels: Labels, recorder: Recorder) -> N
         with job.tracker.run(labels.name, labels.tags(), asdict(attack)) as tracked:
             perturb = by_gradient(attack, system.pad)
             _measure(job, system, labels, perturb, recorder, tracked)
-        if epsilon == section.epsilon:
+        if epsilon == section.epsilon and labels.defence == NONE:
             _keep_example(job, perturb, recorder.folder)
 
 
@@ -54,7 +54,7 @@ def _ganba(job: Job, system: System, labels: Labels, recorder: Recorder | None) 
             if recorder and tracked:
                 generator.save(recorder.folder / f"generator-{setting}.safetensors")
                 _measure(job, system, labels, by_generator(generator), recorder, tracked)
-                if setting == PAPER:
+                if setting == PAPER and labels.defence == NONE:
                     _keep_example(job, by_generator(generator), recorder.folder)
 
 

@@ -1,15 +1,17 @@
 """Audit one system: the reference attacks on dev, which choose what ships, and everything on eval."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from ganba.audit.audit import FULL_SETTINGS, Audit, Finding
-from ganba.audit.masking import masking_signs
+from ganba.audit.audit import FULL_SETTINGS, Audit
+from ganba.audit.masking import MASKING_PROBES, masking_signs
+from ganba.audit.plan import Step, carry_out, everything, references
 from ganba.audit.victim import Victim
 from ganba.evaluation.judge import judge, write_scores
-from ganba.evaluation.results import Result, write_results
+from ganba.evaluation.results import NONE, Result, write_results
+from ganba.metrics.bootstrap import paired_interval
 from ganba.pad.detector import Pad
 from ganba.settings import AuditSettings
 from ganba.stages.job import Job, start_job
@@ -23,12 +25,16 @@ LOGGED = ("eer_pad", "false_accept_pad", "false_accept_tandem", "miss_pad", "spe
 
 def run(workspace: Workspace, seed: str, defence: str) -> None:
     with start_job(workspace, "audit", seed, defence) as job:
-        system = load_system(job, defence)
         settings = FULL_SETTINGS if job.params.audit.full else job.params.audit.quick
-        audit = new_audit(job, Victim.of(system.labels, system.tandem, system.pad), settings)
-        for split, findings in (("dev", audit.references), ("eval", audit.everything)):
+        audit = new_audit(job, own_victim(job, defence), settings)
+        for split, steps in (("dev", references(audit)), ("eval", everything(audit))):
             with workspace.writing(job.results("audit", f"{defence}-{split}")) as folder:
-                record_audit(job, audit, split, findings(split), folder)
+                record_audit(job, audit, split, steps, folder)
+
+
+def own_victim(job: Job, defence: str) -> Victim:
+    system = load_system(job, defence)
+    return Victim.of(system.labels, system.tandem, system.pad)
 
 
 def new_audit(job: Job, victim: Victim, settings: AuditSettings) -> Audit:
@@ -36,14 +42,16 @@ def new_audit(job: Job, victim: Victim, settings: AuditSettings) -> Audit:
     return Audit(victim, job.crops, surrogate, settings, job.params.ganba, job.trainer("audit"))
 
 
-def record_audit(job: Job, audit: Audit, split: str, findings: Iterable[Finding], folder: Path) -> list[Result]:
-    """Judge the findings, into `folder` and one MLflow run."""
-    victim, results = audit.victim, []
+def record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], folder: Path) -> list[Result]:
+    """Carry the steps out and judge them, into `folder` and one MLflow run."""
+    victim = audit.victim
+    results: list[Result] = []
     tags = {name: value for name, value in victim.labels.tags().items() if name in ("pad", "asv", "defence")}
     with job.tracker.run(f"audit_{split}_{victim.labels.name}", tags | {"split": split}, asdict(audit.settings)) as run:
-        for finding in findings:
+        for finding in carry_out(audit, steps, split):
             labels = finding.labels
-            results.append(result := judge(labels, victim.tandem, finding.changed, split))
+            result = judge(labels, victim.tandem, finding.changed, split)
+            results.append(result if labels.threat == NONE else _with_rise(result, unattacked=results[0]))
             write_scores(folder, labels, victim.tandem, finding.changed, split)
             name = labels.attack if labels.epsilon is None else f"{labels.attack}_{labels.epsilon:g}"
             run.log(0, {f"{figure}/{name}": result.figures[figure] for figure in LOGGED if figure in result.figures})
@@ -51,6 +59,14 @@ def record_audit(job: Job, audit: Audit, split: str, findings: Iterable[Finding]
         warnings = [] if victim.has_gradients else ["It has no gradients, so an informed attacker would do better."]
         write_results(folder, results)
         (folder / "audit.json").write_text(json.dumps({"masked": masked, "warnings": warnings}), encoding="utf-8")
-        run.tag("gradients_masked", str(bool(masked)).lower())
-        run.figure("robustness", robustness_figure(results))
+        if masked or set(MASKING_PROBES) <= {step.probe for step in steps}:
+            run.tag("gradients_masked", str(bool(masked)).lower())
+        if any(step.budget for step in steps):
+            run.figure("robustness", robustness_figure(results))
     return results
+
+
+def _with_rise(result: Result, unattacked: Result) -> Result:
+    low, high = paired_interval(result.resampled_eers, unattacked.resampled_eers)
+    rise = result.figures["eer_pad"] - unattacked.figures["eer_pad"]
+    return replace(result, figures=result.figures | {"eer_rise": rise, "eer_rise_low": low, "eer_rise_high": high})

@@ -2,9 +2,11 @@
 
 from ganba.workspace.inputs import check_folders
 from ganba.workspace.layout import Workspace
+from ganba.workspace.networks import check_networks
 
 
 def run(workspace: Workspace) -> None:
+    check_networks(workspace.params)
     check_folders(workspace.params, workspace.root)
     # The output never changes. It only puts this stage ahead of the others.
     with workspace.writing(workspace.data("inputs", "checked")):

@@ -8,7 +8,7 @@ from ganba.asv.verifier import Verifier
 from ganba.attacks.gradient import pgd
 from ganba.evaluation.attacking import by_gradient, spoof_rows
 from ganba.evaluation.pad_scores import VALIDATION_CLIPS, dev_eer
-from ganba.evaluation.results import SEARCHED
+from ganba.evaluation.results import REFERENCE_EPSILON, SEARCHED
 from ganba.evaluation.scoring import over_clips, sample_rows
 from ganba.metrics.curves import eer
 from ganba.pad.detector import Pad
@@ -21,8 +21,6 @@ from ganba.stages.train_pad import store_pad
 from ganba.tracking.runs import Run
 from ganba.tracking.search import Report, Space, Study, search
 from ganba.workspace.layout import Workspace
-
-AUDIT_EPSILON = 0.1
 
 
 def run(workspace: Workspace, seed: str, defence: str) -> None:
@@ -91,7 +89,7 @@ def _search_epsilon(job: Job, defence: str, plan: Hardening, tags: Mapping[str, 
     def worst_eer(values: Mapping[str, float], tracked: Run, report: Report) -> float:
         settings = replace(plan.settings, epsilon=values["epsilon"], steps=budget.steps)
         pad, _ = harden(defence, replace(plan, settings=settings, trainer=replace(plan.trainer, log=tracked.log)))
-        perturb = by_gradient(pgd(AUDIT_EPSILON, budget.pgd_steps), pad)
+        perturb = by_gradient(pgd(REFERENCE_EPSILON, budget.pgd_steps), pad)
         attacked = over_clips(
             lambda clips: pad.score(clips.replaced(perturb(clips))), corpus.audio, spoofs, job.device, "PGD"
         )

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from ganba.attacks.waveform import Hear
-from ganba.audit.audit import QUICK_BONAFIDE
 from ganba.audit.external import has_gradients, hear_module, hear_onnx
+from ganba.audit.probes import QUICK_BONAFIDE
 from ganba.audit.victim import Victim
 from ganba.evaluation.attacking import spoof_rows
 from ganba.evaluation.results import Labels

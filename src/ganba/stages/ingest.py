@@ -1,11 +1,13 @@
 """Decode the corpus or the background once, into a manifest and a packed store."""
 
 import shutil
+from pathlib import Path
 
 from ganba.corpus.asvspoof import organisers_asv_scores, read_asvspoof
 from ganba.corpus.background import read_background
 from ganba.corpus.ingest import ingest
 from ganba.corpus.listing import TRIAL_KEYS, Listing
+from ganba.corpus.readers import READERS
 from ganba.errors import InputError
 from ganba.metrics.reading import read_asv_scores
 from ganba.workspace.layout import ORGANISERS_SCORES, Workspace
@@ -16,16 +18,20 @@ def run(workspace: Workspace, part: str) -> None:
     params = workspace.params
     with workspace.writing(workspace.data(part)) as folder:
         if part == "corpus":
-            is_official = params.corpus.source == "asvspoof2019"
-            source = workspace.root / params.corpus.path if is_official else workspace.data("simulated")
-            listing = read_asvspoof(source, params.scenario)
-            _require_trials(listing)
-            ingest(listing, folder)
-            if scores := organisers_asv_scores(source, params.scenario, "eval"):
-                read_asv_scores(scores)
-                shutil.copyfile(scores, folder / ORGANISERS_SCORES)
+            _ingest_corpus(workspace, folder)
         elif params.corpus.background != GATHERED_BACKGROUND or params.gather.background_speakers:
             ingest(read_background(workspace.root / params.corpus.background), folder)
+
+
+def _ingest_corpus(workspace: Workspace, folder: Path) -> None:
+    corpus, scenario = workspace.params.corpus, workspace.params.scenario
+    source = workspace.root / corpus.path if corpus.source in READERS else workspace.data("simulated")
+    listing = READERS.get(corpus.source, read_asvspoof)(source, scenario)
+    _require_trials(listing)
+    ingest(listing, folder)
+    if corpus.source == "asvspoof2019" and (scores := organisers_asv_scores(source, scenario, "eval")):
+        read_asv_scores(scores)
+        shutil.copyfile(scores, folder / ORGANISERS_SCORES)
 
 
 def _require_trials(listing: Listing) -> None:

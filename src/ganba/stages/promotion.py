@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from ganba.audit.audit import FULL_SETTINGS
-from ganba.audit.masking import masking_signs
+from ganba.audit.masking import MASKING_PROBES, masking_signs
+from ganba.audit.plan import REFERENCE, choose
 from ganba.errors import GanbaError, InputError
 from ganba.evaluation.results import WORST_CASE, Result
 from ganba.runtime.manifest import Manifest
@@ -158,5 +158,5 @@ def _audit(workspace: Workspace, version: Version, check_masking: bool) -> list[
         workspace.writing(workspace.root / "audits" / f"version-{version.number}") as folder,
     ):
         audit = new_audit(job, bundle_victim(job, version.folder), FULL_SETTINGS)
-        findings = chain(audit.references("dev"), audit.masking_probes("dev") if check_masking else [])
-        return record_audit(job, audit, "dev", findings, folder)
+        steps = choose(audit, [REFERENCE, *(MASKING_PROBES if check_masking else [])])
+        return record_audit(job, audit, "dev", steps, folder)

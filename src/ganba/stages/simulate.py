@@ -1,13 +1,14 @@
-"""Make an ASVspoof-style corpus from bona fide speech. The real ASVspoof 2019 needs none."""
+"""Make an ASVspoof-style corpus from bona fide speech. A corpus with spoofs of its own needs none."""
 
 from ganba.corpus.speakers import read_speakers
 from ganba.simulate.corpus import simulate_corpus
 from ganba.workspace.layout import Workspace
+from ganba.workspace.params import SIMULATED_SOURCES
 
 
 def run(workspace: Workspace) -> None:
     params = workspace.params
     with workspace.writing(workspace.data("simulated")) as folder:
-        if params.corpus.source != "asvspoof2019":
+        if params.corpus.source in SIMULATED_SOURCES:
             speakers = read_speakers(workspace.root / params.corpus.path)
             simulate_corpus(speakers, folder, params.scenario, **params.simulation.model_dump())

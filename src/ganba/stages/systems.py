@@ -1,7 +1,7 @@
 """Loading the systems that earlier stages trained."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -27,9 +27,11 @@ class System:
         return self.tandem.verifier
 
 
-def load_tandem(job: Job, pad_scores: np.ndarray, back_end: str, asv_folder: Path | None = None) -> Tandem:
+def load_tandem(
+    job: Job, pad_scores: np.ndarray, back_end: str, asv_folder: Path | None = None, is_adaptive: bool = False
+) -> Tandem:
     verifier, embeddings = _shared_verifier(job.reading(asv_folder or job.models("asv")), job.device)
-    return Tandem(job.corpus, pad_scores, verifier, back_end, embeddings)
+    return Tandem(job.corpus, pad_scores, verifier, back_end, embeddings, is_adaptive)
 
 
 @cache
@@ -39,18 +41,21 @@ def _shared_verifier(folder: Path, device: torch.device) -> tuple[Verifier, np.n
 
 def load_systems(job: Job, defence: str = NONE) -> list[System]:
     """The first PAD and back end under a defence, and then any version of it with a searched training ε."""
-    labels = Labels(job.params.pads[0], job.params.back_ends[0], defence=defence)
-    folder = job.models("pads", labels.pad) if defence == NONE else job.models("defences", defence)
-    versions = [(SEARCHED if defence == "ganba" else PAPER, folder), (SEARCHED, folder / SEARCHED)]
-    return [
-        System(
-            replace(labels, defence_setting=setting),
-            Pad.load(job.reading(path) / PAD_WEIGHTS).to(job.device),
-            load_tandem(job, np.load(path / PAD_SCORES), labels.asv, path if (path / ASV_WEIGHTS).exists() else None),
+    back_end = job.params.back_ends[0]
+    folder = job.models("pads", job.params.pads[0]) if defence == NONE else job.models("defences", defence)
+    # The white-box GANBA defence always trains with the search's α and β.
+    versions = [(SEARCHED if defence == "ganba" else PAPER, folder)]
+    versions += [(SEARCHED, folder / SEARCHED)] if (folder / SEARCHED).exists() else []
+    systems = []
+    for setting, path in versions:
+        pad = Pad.load(job.reading(path) / PAD_WEIGHTS).to(job.device)
+        labels = Labels(pad.spec.architecture, back_end, defence=defence, defence_setting=setting)
+        own_asv = path if (path / ASV_WEIGHTS).exists() else None
+        tandem = load_tandem(
+            job, np.load(path / PAD_SCORES), back_end, own_asv, defence in job.params.adaptive_defences
         )
-        for setting, path in versions
-        if path == folder or path.exists()
-    ]
+        systems.append(System(labels, pad, tandem))
+    return systems
 
 
 def load_system(job: Job, defence: str = NONE) -> System:

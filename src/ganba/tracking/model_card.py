@@ -16,12 +16,13 @@ def model_card(manifest: Manifest) -> str:
     """Markdown."""
     about = manifest.about
     rates = [f"{name:22}" + "".join(f"{about[column][name]:20.1f}" for column in COLUMNS) for name in about["dev"]]
+    domain = DOMAINS.get(about["source"], f"the corpus {about['source']}")
     masking = f"**Its gradients are masked, so its audit cannot be trusted.** {' '.join(about['masked'])}"
     return "\n".join(
         [
             f"{about['pad']} hardened by {about['defence']}, in tandem with a TDNN and {about['asv']}.",
             "",
-            f"- Domain: {THREATS[about['scenario']]}, on {DOMAINS[about['source']]}. Other audio is unmeasured.",
+            f"- Domain: {THREATS[about['scenario']]}, on {domain}. Other audio is unmeasured.",
             f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",
             f"- Thresholds: PAD {manifest.pad_threshold:z.3f} (calibrated), ASV {manifest.asv_threshold:.3f}.",
             f"- ONNX differs from torch by at most {manifest.parity:.1e}. Voiceprints need ASV {manifest.asv_id}.",

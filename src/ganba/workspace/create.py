@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,9 +12,10 @@ from ruamel.yaml.error import YAMLError
 
 from ganba.errors import GanbaError, InputError
 from ganba.workspace.inputs import check_folders, holds_folder_links
+from ganba.workspace.link import PACKAGE, link_code
+from ganba.workspace.networks import check_networks
 from ganba.workspace.params import check_params, read_yaml
 
-PACKAGE = Path(__file__).resolve().parents[1]
 TEMPLATE = PACKAGE / "workspace" / "template"
 # Under their own names, DVC and git would obey these files where they lie in the package.
 FILES = {
@@ -61,7 +61,9 @@ def create_workspace(root: Path, document: Any) -> None:
     corpus = check_params(document).corpus
     linked = [key for key in ("path", "background") if holds_folder_links(root / getattr(corpus, key))]
     merge(document, {"corpus": {"linked": linked}})
-    check_folders(check_params(document), root)
+    params = check_params(document)
+    check_networks(params)
+    check_folders(params, root)
     if taken := [name for name in (*FILES.values(), "params.yaml", ".dvc", "src/ganba") if (root / name).exists()]:
         raise InputError(f"{root} already holds {', '.join(taken)}. Choose another folder; nothing was changed.")
     if taken := [
@@ -87,20 +89,6 @@ def create_workspace(root: Path, document: Any) -> None:
         _run(root, "git", "add", *FILES.values(), ".dvc", "params.yaml", "src/ganba")
         identity = ("-c", "user.name=ganba", "-c", "user.email=ganba@localhost", "-c", "commit.gpgsign=false")
         _run(root, "git", *identity, "commit", "--quiet", "--no-verify", "--message", "Make a ganba workspace")
-
-
-def link_code(root: Path) -> None:
-    """Point the workspace at this installation: DVC sees which code each stage ran, and finds `ganba` off the PATH."""
-    code = root / "src" / "ganba"
-    if code.exists() and not code.is_symlink() and code.resolve() != PACKAGE:
-        raise InputError(
-            f"This workspace has its own code in {code}, but ganba runs from {PACKAGE}. Activate its venv."
-        )
-    for link, target in ((code, PACKAGE), (root / ".ganba" / "bin", Path(sysconfig.get_path("scripts")).resolve())):
-        if link.resolve() != target:
-            link.parent.mkdir(exist_ok=True)
-            link.unlink(missing_ok=True)
-            link.symlink_to(target, target_is_directory=True)
 
 
 def merge(document: Any, changes: Mapping[str, Any]) -> None:

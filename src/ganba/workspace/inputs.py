@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ganba.audio.files import walk
-from ganba.corpus.asvspoof import read_asvspoof
+from ganba.corpus.readers import READERS
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
 from ganba.workspace.params import GATHERED_BACKGROUND, GATHERED_TALKERS, Params
@@ -27,8 +27,8 @@ def check_folders(params: Params, root: Path) -> None:
             f"The corpus {corpus} and the background {background} overlap, so the ASV would be trained on the "
             "speakers that test it. Give separate folders, outside the workspace."
         )
-    if params.corpus.source == "asvspoof2019":
-        read_asvspoof(corpus, params.scenario)
+    if reader := READERS.get(params.corpus.source):
+        reader(corpus, params.scenario)
     else:
         check_speakers_differ(corpus, background)
 

@@ -20,6 +20,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from ganba.classical.config import ClassicalConfig
+from ganba.corpus.readers import READERS
 from ganba.errors import InputError
 from ganba.settings import (
     AsvSettings,
@@ -31,6 +32,7 @@ from ganba.settings import (
     StudentSettings,
 )
 
+SIMULATED_SOURCES = ("synthetic", "librispeech", "speakers")
 GATHERED_TALKERS = "data/sources/talkers"
 GATHERED_BACKGROUND = "data/sources/background"
 
@@ -45,7 +47,6 @@ def _without_repeats(items: list[Item]) -> list[Item]:
 
 Distinct = Annotated[list[Item], AfterValidator(_without_repeats)]
 AtLeastOne = Annotated[list[Item], AfterValidator(_without_repeats), Field(min_length=1)]
-Network = Literal["lcnn", "resnet34", "senet50"]
 BlackBoxDefence = Literal["adv-fgsm", "adv-pgd", "adv-ganba", "ganba-black-box"]
 # Each kind of defence depends on other stages, so each has its own list.
 DEFENCE_LISTS = {"ganba": "defences", "ganba-robust": "adaptive_defences"} | dict.fromkeys(
@@ -58,13 +59,15 @@ class Section(BaseModel):
 
 
 class CorpusParams(Section):
-    source: Literal["synthetic", "librispeech", "speakers", "asvspoof2019"]
+    source: str
     path: str = Field(min_length=1)
     background: str = Field(min_length=1)
     linked: Distinct[Literal["path", "background"]]
 
     @model_validator(mode="after")
     def _path_fits_source(self) -> Self:
+        if self.source not in (*SIMULATED_SOURCES, *READERS):
+            raise ValueError(f"the source is {self.source!r}. Choose among {', '.join([*SIMULATED_SOURCES, *READERS])}")
         if (self.source in ("synthetic", "librispeech")) != (self.path == GATHERED_TALKERS):
             raise ValueError(
                 f"the path is {GATHERED_TALKERS} for the sources synthetic and librispeech, and only for them. "
@@ -121,9 +124,9 @@ class SearchParams(Section):
 
 
 class BlackBoxParams(Section):
-    students: Distinct[Network]
+    students: Distinct[str]
     defences: Distinct[BlackBoxDefence]
-    source: Network
+    source: str
 
     @model_validator(mode="after")
     def _source_is_trained(self) -> Self:
@@ -164,7 +167,7 @@ class Params(Section):
     profile: Literal["demo", "speech", "asvspoof2019"]
     scenario: Literal["LA", "PA"]
     seeds: AtLeastOne[Count]
-    pads: AtLeastOne[Network]
+    pads: AtLeastOne[str]
     back_ends: AtLeastOne[Literal["plda", "bvector"]]
     attacks: Distinct[Literal["fgsm", "pgd", "ganba"]]
     defences: Distinct[Literal["ganba"]]
@@ -193,9 +196,9 @@ class Params(Section):
 
     @model_validator(mode="after")
     def _crops_survive_pooling(self) -> Self:
-        least = 1 << (max(len(self.pad.lcnn_widths), len(self.robust.lcnn_widths)) + 1) // 2
-        if min(self.pad.window_frames, self.ganba.crop_frames) < least:
-            raise ValueError(f"with these lcnn_widths, pad.window_frames and ganba.crop_frames need at least {least}")
+        least = 1 << (len(self.pad.lcnn_widths) + 1) // 2
+        if min(self.pad.window_frames, self.robust.window_frames, self.ganba.crop_frames) < least:
+            raise ValueError(f"with these lcnn_widths, both window_frames and ganba.crop_frames need at least {least}")
         return self
 
     @model_validator(mode="after")

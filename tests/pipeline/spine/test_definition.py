@@ -2,7 +2,6 @@
 
 import tarfile
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -12,11 +11,10 @@ from ganba.audio.write import write_audio
 from ganba.corpus.librispeech import gather_librispeech
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
-from ganba.pad.detector import NETWORKS
 from ganba.recipes.defences import DEFENCES
 from ganba.simulate.talkers import synthesise_talkers
 from ganba.workspace.create import TEMPLATE, create_workspace, profile_params
-from ganba.workspace.params import DEFENCE_LISTS, Network, check_params, read_yaml
+from ganba.workspace.params import DEFENCE_LISTS, check_params, read_yaml
 from scripts.pipeline_code import updated_pipeline
 
 ROOT = Path(__file__).parents[3]
@@ -32,7 +30,6 @@ def test_the_checkout_is_a_valid_workspace():
 
 
 def test_the_parameters_offer_what_is_registered():
-    assert set(get_args(Network)) == set(NETWORKS)
     assert set(DEFENCE_LISTS) == {*DEFENCES, "ganba-robust"}
     assert check_params(profile_params("demo", "LA", None, None, matrix=True)).back_ends == list(BACK_ENDS)
 
@@ -61,15 +58,17 @@ def test_the_asvspoof_profile_has_the_papers_settings(tmp_path):
         ("pad.lcnn_widths=[8,8,8,8]", "a pair for each stage"),
         ("pgd.epsilon=-1", "pgd.epsilon"),
         ("pads=[lcnn,lcnn]", "listed twice"),
-        ("pads=[lcn]", "'lcnn'"),
+        ("pads=[lcn]", "pads names 'lcn'. Choose among lcnn, "),
+        ("robust.network=wide", "robust.network names 'wide'"),
+        ("corpus.source=speaker", "Choose among synthetic, librispeech, speakers, asvspoof2019"),
         ("defences=[adv-pgd]", "belongs in the list black_box.defences"),
         ("black_box.defences=[adv-pgd]", "add that to students"),
         ("corpus.path=/elsewhere", "set source to speakers"),
     ],
 )
-def test_a_bad_parameter_is_named(change, message):
+def test_a_bad_parameter_is_named(change, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        check_params(profile_params("demo", "LA", None, None, changes=[change]))
+        create_workspace(tmp_path, profile_params("demo", "LA", None, None, changes=[change]))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -25,7 +25,7 @@ def test_two_processes_end_with_identical_weights(workspace):
 
 def test_two_processes_learn_like_one(workspace):
     def trained_eer():
-        workspace.run("dvc", "repro", "--single-item", "train_pad@0-lcnn")
+        workspace.run("dvc", "repro", "--force", "--single-item", "train_pad@0-lcnn")
         corpus, scores = (
             Corpus(workspace.root / "data/corpus"),
             np.load(workspace.root / "models/seed-0/pads/lcnn/scores.npy"),
@@ -36,6 +36,7 @@ def test_two_processes_learn_like_one(workspace):
     workspace.set(pad={"steps": 300, "batch_size": 16})
     alone = trained_eer()
     workspace.set(launcher=f"{TORCHRUN} --no-python")
+    assert "train_pad@0-lcnn" not in workspace.stale()
     together = trained_eer()
     assert workspace.runs()[0].data.params["processes"] == "2"
     assert max(alone, together) < 35

@@ -19,6 +19,6 @@ if __name__ == "__main__":
         verifier = new_verifier(speakers, params.asv, trainer)
         trainer.fit([speaker_objective(verifier, speakers, params.asv)], 8)
         plan = Hardening(pad, load_system(job).verifier, job.crops, 8, params.defence, params.ganba, trainer)
-        robust = train_robust(pad.spec, plan.verifier, job.crops, [], params.robust, params.ganba, trainer)
+        robust = train_robust(pad.spec, job.crops, [], params.robust, trainer)
         for name, model in (("robust", robust), ("pad", pad), ("asv", verifier), ("ganba", harden("ganba", plan)[0])):
             model.save(Path(f"{name}-{job.processes.rank}"))

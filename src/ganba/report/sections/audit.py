@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from ganba.evaluation.results import NONE, QUICK_AUDIT, WORST_CASE
+from ganba.evaluation.results import NONE, QUICK_AUDIT, REFERENCE_ATTACKS, WORST_CASE, Result
+from ganba.metrics.bootstrap import paired_interval
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
-from ganba.report.cells import cell, outcome_table
+from ganba.report.cells import MISSING, cell, outcome_table
 from ganba.report.charts import Series, sweep_chart
 from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, Evidence
 from ganba.report.outcomes import Outcome
@@ -33,6 +34,7 @@ def audit(evidence: Evidence) -> Blocks:
         ("perturbation RMS / speaker cosine", ["perturbation_rms", "speaker_cosine"]),
     ):
         yield _by_defence(evidence, f"Attacks by defences: {title}", "Attack", attacks, figures)
+    yield _paired(evidence)
     curves = {title: _curves(evidence, attack) for attack, title in _SWEEPS.items()}
     if panels := [(title, "eer_pad", series) for title, series in curves.items() if series]:
         yield Picture(
@@ -53,6 +55,29 @@ def audit(evidence: Evidence) -> Blocks:
         f"{evidence.params.export.most_misses:g} % of bona fide speech, the one that accepts the fewest spoofs wins. "
         "If none does, the one that rejects least wins.",
     )
+
+
+def _paired(evidence: Evidence) -> Table:
+    evaluated, rows = evidence.outcomes.where(AUDIT_EVAL), []
+    for attack, epsilon in (*REFERENCE_ATTACKS, (WORST_CASE, None)):
+        attacked = evaluated.where(attack=attack, epsilon=epsilon)
+        exported = attacked.first(defence=evidence.shipped["defence"])
+        for outcome in attacked:
+            others = (evaluated.first(attack=NONE, defence=outcome.labels.defence), exported)
+            gaps = [_gap(outcome.results[0], other.results[0]) if other else MISSING for other in others]
+            rows.append([names.attack_of(outcome.labels), _heading(evidence, outcome), *gaps])
+    return Table(
+        "Reference attacks: differences in PAD EER (points)",
+        ["Attack", "Defence", "Above itself unattacked", "Above the exported system"],
+        rows,
+        2,
+        f"For seed {evidence.params.seeds[0]}, with 95 % intervals that resample the same speakers on both sides.",
+    )
+
+
+def _gap(first: Result, second: Result) -> str:
+    low, high = paired_interval(first.resampled_eers, second.resampled_eers)
+    return f"{first.figures['eer_pad'] - second.figures['eer_pad']:.1f} ({low:.1f} to {high:.1f})"
 
 
 def _cautions(evidence: Evidence) -> Blocks:

@@ -21,8 +21,9 @@ _SOURCES = {
 
 def summary(evidence: Evidence) -> Blocks:
     params = evidence.params
+    corpus = _SOURCES.get(params.corpus.source, "the one in {path}").format(path=params.corpus.path)
     yield Paragraph(
-        f"The corpus is {_SOURCES[params.corpus.source].format(path=params.corpus.path)}. The scenario is "
+        f"The corpus is {corpus}. The scenario is "
         f"{_SCENARIOS[params.scenario]}, and the profile is {params.profile}. The system under attack pairs a spoofing "
         f"detector (PAD: {names.system(params.pads[0])}) with a speaker verifier (ASV: x-vectors and "
         f"{names.system(params.back_ends[0])}), and accepts speech only when both do."

@@ -19,14 +19,14 @@ defence: {steps: 5000, learning_rate: 0.0003, pgd_steps: 30, train_asv: true}
 search: {ganba_trials: 20, epsilon_trials: 10, defence_trials: 5, steps: 600, pgd_steps: 30, spoofs: 2000}
 evaluation: {spoofs: null}
 robust:
-  lcnn_widths: [16, 16, 24, 24, 32, 32, 16, 16, 16]
-  steps: 30000
-  batch_size: 64
-  learning_rate: 0.001
+  steps: 40000
+  batch_size: 256
   floor_decibels: 30.0
+  attack_steps: 4
   waveform_budget: 0.012
-  epsilon: 1.0
-  noisy_share: 0.3
+  epsilon: 0.5
+  noisy_share: 0.25
+  eight_bit_share: 0.15
 audit: {surrogate_steps: 5000, quick: {spoofs: 1000, pgd_steps: 30, generator_steps: 1000, filter_steps: 300, queries: 100}}
 checkpoint_seconds: 120
 features: {augmented_copies: 1}

@@ -17,10 +17,11 @@ defence: {steps: 200}
 search: {ganba_trials: 6, epsilon_trials: 4, steps: 120, spoofs: 48}
 evaluation: {spoofs: 150}
 robust:
-  lcnn_widths: [8, 8, 16, 16, 24, 24, 32, 32, 32]
-  steps: 2000
+  steps: 6000
+  batch_size: 64
   floor_decibels: 30.0
   waveform_budget: 0.012
-  epsilon: 1.0
-  noisy_share: 0.3
+  epsilon: 0.5
+  noisy_share: 0.25
+  eight_bit_share: 0.15
 audit: {surrogate_steps: 300, quick: {spoofs: 24, generator_steps: 200}}

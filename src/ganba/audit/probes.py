@@ -1,0 +1,99 @@
+"""Everything that the audit tries, by name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ganba.attacks.gradient import adaptive_pgd, fgsm
+from ganba.audit import adversaries
+from ganba.audit.audit import Audit
+from ganba.audit.harmless import HARMLESS, measure_harmless
+from ganba.audit.victim import Access
+from ganba.evaluation.results import NONE, REFERENCE_BUDGET, REFERENCE_EPSILON
+from ganba.evaluation.scoring import sample_rows
+from ganba.evaluation.tandem import Changed
+from ganba.metrics.curves import eer
+from ganba.settings import AuditSettings
+
+UNBOUNDED_BUDGET = 1.0
+QUICK_BONAFIDE = 60
+TRANSFER_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Probe:
+    """`run` takes an audit, a split and a budget. A second outcome is the first one's spectrograms made into audio."""
+
+    run: Callable[[Audit, str, Any], Sequence[Changed]]
+    needs: Access
+    budgets: Callable[[AuditSettings], Sequence[float | None]] = lambda settings: [None]
+    threat: str = "white-box"
+
+
+def _spectrogram_pgd(audit: Audit, split: str, epsilon: float) -> Sequence[Changed]:
+    return audit.escalate(partial(adversaries.on_spectrogram, audit.victim), epsilon, split)
+
+
+def _fgsm(audit: Audit, split: str, epsilon: float) -> Sequence[Changed]:
+    return audit.attempt(adversaries.on_spectrogram(audit.victim, fgsm(epsilon)), split)
+
+
+def _worst_generator(audit: Audit, split: str, _: None) -> Sequence[Changed]:
+    bonafide = audit.victim.tandem.score(split).bonafide
+    seeds = [audit.attempt(generator, split) for generator in audit.generators]
+    return max(seeds, key=lambda outcomes: eer(bonafide, outcomes[0].pad_scores))
+
+
+def _waveform_pgd(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
+    return audit.escalate(partial(adversaries.on_waveform, audit.victim.hear), budget, split)
+
+
+def _joint(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
+    return audit.attempt(adversaries.on_tandem(audit.victim, audit.pgd(budget), split), split)
+
+
+def _filter(audit: Audit, split: str, _: None) -> Sequence[Changed]:
+    trainer, steps = replace(audit.trainer, name="filter"), audit.settings.filter_steps
+    return audit.attempt(adversaries.learned_filter(audit.victim, audit.data, steps, trainer), split)
+
+
+def _transfer(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
+    attack = adaptive_pgd(budget, min(audit.settings.pgd_steps, TRANSFER_STEPS))
+    change = adversaries.on_waveform(lambda audio: audit.surrogate.score(audio.spectrogram()), attack)
+    return audit.attempt(change, split)
+
+
+def _query(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
+    return audit.attempt(adversaries.by_queries(audit.victim, budget, audit.settings.queries), split)
+
+
+def _harmless(name: str, audit: Audit, split: str, _: None) -> Sequence[Changed]:
+    corpus, rows = audit.victim.corpus, audit.victim.corpus.rows(split)
+    count = audit.settings.spoofs and max(audit.settings.spoofs, QUICK_BONAFIDE)
+    genuine = sample_rows(rows[corpus.is_bonafide[rows]], count)
+    return [measure_harmless(audit.victim, name, np.concatenate([genuine, audit.spoofs(split)]))]
+
+
+def _epsilons(settings: AuditSettings) -> list[float]:
+    return sorted({REFERENCE_EPSILON, *settings.epsilons})
+
+
+def _waveform_budgets(settings: AuditSettings) -> list[float]:
+    return sorted({REFERENCE_BUDGET, *settings.waveform_budgets})
+
+
+PROBES = {
+    "waveform-pgd": Probe(_waveform_pgd, Access.GRADIENTS, _waveform_budgets),
+    "pgd": Probe(_spectrogram_pgd, Access.SPECTROGRAM, _epsilons),
+    "fgsm": Probe(_fgsm, Access.SPECTROGRAM, _epsilons),
+    "generator": Probe(_worst_generator, Access.SPECTROGRAM),
+    "waveform-joint": Probe(_joint, Access.GRADIENTS, lambda _: [REFERENCE_BUDGET]),
+    "filter": Probe(_filter, Access.GRADIENTS),
+    "unbounded": Probe(_waveform_pgd, Access.GRADIENTS, lambda _: [UNBOUNDED_BUDGET]),
+    "transfer": Probe(_transfer, Access.SCORES, lambda _: [REFERENCE_BUDGET], "black-box"),
+    "query": Probe(_query, Access.SCORES, lambda _: [REFERENCE_BUDGET], "black-box"),
+    **{name: Probe(partial(_harmless, name), Access.SCORES, threat=NONE) for name in HARMLESS},
+}
