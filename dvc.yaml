@@ -273,14 +273,15 @@ stages:
     matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
     cmd: ${path} ganba stage --shared defend_robust ${item.seed}
     params: [robust, pad.lcnn_widths]
-    deps: [data/corpus, data/coded, src/ganba/attacks/blur.py, src/ganba/attacks/generator.py,
-      src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
+    deps: [data/corpus, data/coded, src/ganba/asv, src/ganba/attacks/blur.py, src/ganba/attacks/ganba_losses.py,
+      src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/asv_mfcc.py,
       src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
       src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py, src/ganba/recipes/robust.py,
-      src/ganba/stages/defend_robust.py, src/ganba/stages/job.py, src/ganba/stages/train_pad.py,
-      src/ganba/storage.py, src/ganba/training]
+      src/ganba/recipes/white_box.py, src/ganba/stages/defend_robust.py, src/ganba/stages/job.py,
+      src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   transfer:
@@ -361,7 +362,7 @@ stages:
     foreach: ${seeds}
     do:
       cmd: ${path} ganba stage audit ${item} none
-      params: &audit_params [back_ends.0, audit.full, audit.quick, ganba.crop_frames, ganba.batch_size]
+      params: &audit_params [back_ends.0, audit.full, audit.quick]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/surrogate",
         "models/seed-${item}/pads/${pads[0]}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
         src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
@@ -441,7 +442,7 @@ stages:
 
   report:
     cmd: ${path} ganba stage report
-    params: [profile, scenario, corpus, evaluation, fgsm.epsilon, pgd, export,
+    params: [profile, scenario, corpus, evaluation, fgsm.epsilon, pgd, export, robust.network,
       seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]
     deps: [models, results, export, src/ganba/evaluation/results.py, src/ganba/metrics/bootstrap.py,

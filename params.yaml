@@ -3,14 +3,15 @@ profile: demo
 scenario: LA  # LA: vocoded and converted speech. PA: replay.
 seeds: [0]  # Several give a mean and a spread. The first one's system is exported.
 
-# What to train and compare. The first PAD and back end are the system that is attacked, hardened and exported.
+# What to train and compare. The first PAD and back end are the system that is attacked and hardened.
+# ganba-robust trains robust.network instead.
 pads: [lcnn]  # lcnn, resnet34, senet50, widecnn
 back_ends: [plda]  # plda, bvector
 attacks: [fgsm, pgd, ganba]
 defences: [ganba]  # The paper's white-box GANBA.
 adaptive_defences: [ganba-robust]
 black_box:
-  students: []  # lcnn, resnet34, senet50
+  students: []  # Any of the PADs.
   defences: []  # adv-fgsm, adv-pgd, adv-ganba, ganba-black-box
   source: senet50  # The student that those defences train against.
 classical:

@@ -10,7 +10,7 @@ from ganba.asv.verifier import Verifier
 from ganba.audit.audit import Audit
 from ganba.audit.external import has_gradients, hear_module, hear_onnx
 from ganba.audit.harmless import HARMLESS
-from ganba.audit.masking import masking_signs
+from ganba.audit.masking import is_masked, masking_signs
 from ganba.audit.plan import carry_out, choose, everything
 from ganba.audit.victim import Victim
 from ganba.corpus.asvspoof import read_asvspoof
@@ -26,7 +26,7 @@ from ganba.evaluation.tandem import Tandem
 from ganba.export.graph import export_graph
 from ganba.features.clips import Audio
 from ganba.recipes.pad import train_pad
-from ganba.settings import AuditSettings, GanbaSettings, PadSettings
+from ganba.settings import AuditSettings, PadSettings
 from ganba.simulate.corpus import simulate_corpus
 from ganba.simulate.talkers import synthesise_talkers
 from ganba.training.crops import TrainCrops
@@ -48,14 +48,7 @@ def audit(tmp_path_factory):
     embeddings = over_clips(verifier.embed, corpus.audio, np.arange(len(corpus)), CPU, "")
     tandem = Tandem(corpus, score_held_out(pad, corpus, CPU), verifier, "plda", embeddings)
     settings = AuditSettings(8, 12, 1, 2, 5, 3, 5, (), ())
-    return Audit(
-        Victim.of(Labels("lcnn", "plda"), tandem, pad),
-        data,
-        pad,
-        settings,
-        GanbaSettings(10, 0, 1e-3, 32, 2, 1),
-        trainer,
-    )
+    return Audit(Victim.of(Labels("lcnn", "plda"), tandem, pad), data, pad, settings, trainer)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +65,8 @@ def test_an_honest_model_is_broken_and_not_called_masked(audit, findings):
     eers = {result.labels.attack: result.figures["eer_pad"] for result in results}
     assert eers["waveform-pgd"] > eers["none"] + 30
     assert {"fgsm-audio", "generator-audio", "waveform-joint", "filter", "transfer", "query", *HARMLESS} <= set(eers)
-    assert masking_signs(results) == []
+    assert is_masked(results) is False
+    assert is_masked([result for result in results if result.labels.attack != "waveform-pgd"]) is None
 
 
 def test_a_model_that_hides_its_gradients_is_caught(audit):
@@ -89,13 +83,14 @@ def test_a_model_that_hides_its_gradients_is_caught(audit):
 def test_the_worst_case_is_each_clips_highest_reference_score(audit, findings):
     by_name = {finding.labels.attack: finding.changed for finding in findings}
     references = [by_name[name] for name in ("none", "waveform-pgd", "pgd", "generator")]
+    references += [audit.attempt(generator, "eval")[0] for generator in audit.generators]
     np.testing.assert_array_equal(by_name["worst-case"].pad_scores, np.max([r.pad_scores for r in references], axis=0))
     rates = {result.labels.attack: result.figures["false_accept_tandem"] for result in judged(audit, findings)}
     assert rates["worst-case"] >= max(rates[name] for name in ("none", "waveform-pgd", "pgd", "generator"))
 
 
 def test_a_part_of_the_audit_equals_that_part_of_the_whole_and_claims_no_worst_case(audit, findings):
-    unattacked, attacked, as_audio = carry_out(audit, choose(audit, ["pgd=0.1"]), "eval")
+    unattacked, attacked, as_audio = carry_out(audit, choose(audit, ["pgd=0.10"]), "eval")
     assert [finding.labels.attack for finding in (unattacked, attacked, as_audio)] == ["none", "pgd", "pgd-audio"]
     whole = next(finding for finding in findings if finding.labels == attacked.labels)
     np.testing.assert_array_equal(attacked.changed.pad_scores, whole.changed.pad_scores)

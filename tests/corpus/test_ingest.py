@@ -169,3 +169,13 @@ def test_damaged_and_newer_corpora_are_refused(listing, tmp_path, file, content,
 def test_opening_a_corpus_needs_no_decoder():
     code = "import sys, ganba.corpus.corpus; print({'av', 'soundfile', 'torch', 'joblib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_processes_give_the_same_corpus_and_the_same_complaints_as_threads(listing, tmp_path, monkeypatch):
+    ingest(listing, tmp_path / "threads")
+    monkeypatch.setattr("ganba.corpus.ingest._FILES_WORTH_PROCESSES", 0)
+    ingest(listing, tmp_path / "processes")
+    assert files_of(tmp_path / "processes") == files_of(tmp_path / "threads")
+    listing.utterances[2].path.write_text("not audio")
+    with pytest.raises(InputError, match=r"2\.flac is not audio"):
+        ingest(listing, tmp_path / "processes")

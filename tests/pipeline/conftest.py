@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -34,6 +35,7 @@ class Shell:
     def run(self, *command, status=0, **env):
         done = subprocess.run(command, cwd=self.root, env=self.env | env, capture_output=True, text=True, check=False)
         assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+        assert not re.search(r"ganba/\S+\.py:\d+: \w*Warning", done.stderr), done.stderr[-3000:]
         return done
 
     @contextmanager

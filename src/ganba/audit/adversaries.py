@@ -1,7 +1,5 @@
 """The audit's attacks, each as a change to a batch of spoofs."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,18 +9,18 @@ from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.attacks.resynthesis import resynthesise
 from ganba.attacks.waveform import Hear, UniversalFilter, query_attack, waveform_attack, within_budget
-from ganba.audit.margin import MARGIN_LEARNING_RATE, margin_loss
+from ganba.audit.margin import margin_loss
 from ganba.audit.victim import Change, Victim
 from ganba.device import mixed_precision
 from ganba.evaluation.attacking import by_generator, by_gradient
 from ganba.features.clips import Audio, Clips
-from ganba.recipes.white_box import generator_objective, new_generator
-from ganba.settings import GanbaSettings
+from ganba.recipes.white_box import new_generator, on_spoofs
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Draw, Objective, Trainer
 
 LEAST_COSINE = 0.9
 BISECTIONS = 5
+GENERATOR_FRAMES, GENERATOR_BATCH, GENERATOR_LEARNING_RATE = 64, 4, 1e-3
 FILTER_FRAMES, FILTER_BATCH, FILTER_LEARNING_RATE = 200, 4, 0.01
 
 
@@ -76,12 +74,12 @@ def _aim(victim: Victim) -> tuple[float, float]:
     return float(np.quantile(dev.bonafide, 0.95)), float(dev.pad.std()) / 3 + 1e-6
 
 
-def fresh_generator(victim: Victim, data: TrainCrops, ganba: GanbaSettings, steps: int, trainer: Trainer) -> Change:
+def fresh_generator(victim: Victim, data: TrainCrops, steps: int, trainer: Trainer) -> Change:
     """Train a generator against this very model. Its versions are a spectrogram, and the audio made from it."""
     assert victim.pad is not None
     generator, loss = new_generator(trainer), margin_loss(victim.pad, victim.tandem.verifier, *_aim(victim))
-    objective = generator_objective(generator, loss, data, replace(ganba, learning_rate=MARGIN_LEARNING_RATE))
-    trainer.fit([replace(objective, anneal=True)], steps)
+    batch_loss = on_spoofs(loss, data, GENERATOR_BATCH, max(GENERATOR_FRAMES, victim.pad.spec.window_frames))
+    trainer.fit([Objective("generator", generator, batch_loss, GENERATOR_LEARNING_RATE)], steps)
 
     def change(audio: Audio, rows: np.ndarray) -> list[Audio | Clips]:
         attacked = _keeping_speaker(victim, generator, audio.spectrogram())

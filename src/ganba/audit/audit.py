@@ -13,7 +13,7 @@ from ganba.evaluation.attacking import spoof_rows
 from ganba.evaluation.results import FULL_AUDIT, QUICK_AUDIT, Labels
 from ganba.evaluation.tandem import Changed
 from ganba.pad.detector import Pad
-from ganba.settings import AuditSettings, GanbaSettings
+from ganba.settings import AuditSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Trainer
 
@@ -46,7 +46,6 @@ class Audit:
     data: TrainCrops
     surrogate: Pad
     settings: AuditSettings
-    ganba: GanbaSettings
     trainer: Trainer
 
     @cached_property
@@ -54,7 +53,7 @@ class Audit:
         """Trained on the train split, so dev and eval share them."""
         trainers = [replace(self.trainer, name=f"generator {seed}") for seed in range(self.settings.generators)]
         steps = self.settings.generator_steps
-        return [fresh_generator(self.victim, self.data, self.ganba, steps, trainer) for trainer in trainers]
+        return [fresh_generator(self.victim, self.data, steps, trainer) for trainer in trainers]
 
     def spoofs(self, split: str) -> np.ndarray:
         return spoof_rows(self.victim.corpus, split, self.settings.spoofs)
@@ -69,13 +68,12 @@ class Audit:
     def escalate(self, make: Callable[[GradientAttack], Change], budget: float, split: str) -> Sequence[Changed]:
         """A short PGD first. A spoof that then outranks all bona fide speech can raise no error rate further."""
         victim, settings = self.victim, self.settings
-        outcomes = self.attempt(make(adaptive_pgd(budget, min(settings.pgd_steps, OPENING_STEPS))), split)
         goal = float(max(victim.tandem.score(split).bonafide.max(), victim.tandem.deployed_thresholds.pad))
+        outcomes = self.attempt(make(adaptive_pgd(budget, min(settings.pgd_steps, OPENING_STEPS))), split)
         short = np.flatnonzero(outcomes[0].pad_scores <= goal)
         if len(short) and (settings.pgd_steps > OPENING_STEPS or settings.restarts > 1):
-            retried = victim.measure(
-                make(replace(self.pgd(budget), goal=goal + ROUNDING_ROOM)), outcomes[0].rows[short]
-            )
+            attack = replace(self.pgd(budget), goal=goal + ROUNDING_ROOM)
+            retried = victim.measure(make(attack), outcomes[0].rows[short])
             better = retried[0].pad_scores > outcomes[0].pad_scores[short]
             for outcome, retry in zip(outcomes, retried, strict=True):
                 for column in ("pad_scores", "embeddings", "sizes"):

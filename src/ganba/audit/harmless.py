@@ -30,6 +30,8 @@ def _gain(decibels: float, samples: np.ndarray) -> np.ndarray:
 
 # From 16-bit samples to 16-bit samples, so that a louder clip may clip.
 HARMLESS: dict[str, Harmless] = {
+    # The others' baseline, on the same sample of clips.
+    "unchanged": lambda samples: samples,
     "noise-30db": partial(_noise, 30),
     "gain-down-12db": partial(_gain, -12),
     "gain-up-12db": partial(_gain, 12),

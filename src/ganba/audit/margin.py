@@ -8,7 +8,6 @@ from ganba.features.clips import Clips
 from ganba.pad.detector import Pad
 from ganba.recipes.white_box import GeneratorLoss
 
-MARGIN_LEARNING_RATE = 1e-3
 HINGE_COSINE, HINGE_WEIGHT = 0.92, 20.0
 
 
@@ -17,9 +16,8 @@ def margin_loss(pad: Pad, verifier: Verifier, aim: float, spread: float) -> Gene
 
     def loss(original: Tensor, attacked: Tensor) -> Tensor:
         before, after = (verifier.embed(Clips.unpadded(side)) for side in (original, attacked))
+        shortfall = (aim - pad.score(Clips.unpadded(attacked))) / spread
         cosine = functional.cosine_similarity(before, after)
-        return (
-            functional.softplus((aim - pad.margin(attacked)) / spread) + HINGE_WEIGHT * (HINGE_COSINE - cosine).relu()
-        )
+        return functional.softplus(shortfall) + HINGE_WEIGHT * (HINGE_COSINE - cosine).relu()
 
     return loss

@@ -24,6 +24,13 @@ class Step(NamedTuple):
     def __str__(self) -> str:
         return self.probe if self.budget is None else f"{self.probe}={self.budget:g}"
 
+    def is_named(self, name: str) -> bool:
+        probe, equals, budget = name.partition("=")
+        try:
+            return probe == self.probe and (not equals or float(budget) == self.budget)
+        except ValueError:
+            return False
+
 
 def everything(audit: Audit) -> list[Step]:
     """All that this victim allows."""
@@ -41,7 +48,7 @@ def choose(audit: Audit, names: Iterable[str]) -> list[Step]:
     """A name is `reference`, a probe at all its budgets, or one of them, as in `pgd=1`."""
     offered, chosen = everything(audit), []
     for name in names:
-        found = references(audit) if name == REFERENCE else [s for s in offered if name in (s.probe, str(s))]
+        found = references(audit) if name == REFERENCE else [s for s in offered if s.is_named(name)]
         if not found:
             raise InputError(f"This audit has no {name!r}. Choose among {REFERENCE}, {', '.join(map(str, offered))}.")
         chosen += found
@@ -56,10 +63,11 @@ def carry_out(audit: Audit, steps: Sequence[Step], split: str) -> Iterator[Findi
     for number, step in enumerate(steps, start=1):
         print(f"Auditing {split}, {number} of {len(steps)}: {step}", file=sys.stderr)
         probe = PROBES[step.probe]
-        changed, *as_audio = probe.run(audit, split, step.budget)
+        changed, as_audio, other_seeds = probe.run(audit, split, step.budget)
         yield audit.finding(step.probe, step.budget, changed, probe.threat)
-        yield from (audit.finding(f"{step.probe}-audio", step.budget, audio, probe.threat) for audio in as_audio)
-        outcomes += [changed] if step in reference else []
+        if as_audio:
+            yield audit.finding(f"{step.probe}-audio", step.budget, as_audio, probe.threat)
+        outcomes += [changed, *other_seeds] if step in reference else []
     if set(reference) <= set(steps):
         threat = PROBES[reference[0].probe].threat
         yield audit.finding(WORST_CASE, None, _worst_per_clip(victim.tandem, outcomes, split), threat)

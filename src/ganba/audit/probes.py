@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,58 +23,71 @@ QUICK_BONAFIDE = 60
 TRANSFER_STEPS = 30
 
 
+class Outcome(NamedTuple):
+    """`as_audio` is for attacked spectrograms. `other_seeds` count only towards the worst case."""
+
+    changed: Changed
+    as_audio: Changed | None = None
+    other_seeds: Sequence[Changed] = ()
+
+
 @dataclass(frozen=True)
 class Probe:
-    """`run` takes an audit, a split and a budget. A second outcome is the first one's spectrograms made into audio."""
+    """`run` takes an audit, a split and a budget."""
 
-    run: Callable[[Audit, str, Any], Sequence[Changed]]
+    run: Callable[[Audit, str, Any], Outcome]
     needs: Access
     budgets: Callable[[AuditSettings], Sequence[float | None]] = lambda settings: [None]
     threat: str = "white-box"
 
 
-def _spectrogram_pgd(audit: Audit, split: str, epsilon: float) -> Sequence[Changed]:
-    return audit.escalate(partial(adversaries.on_spectrogram, audit.victim), epsilon, split)
+def _outcome(versions: Sequence[Changed]) -> Outcome:
+    return Outcome(versions[0], next(iter(versions[1:]), None))
 
 
-def _fgsm(audit: Audit, split: str, epsilon: float) -> Sequence[Changed]:
-    return audit.attempt(adversaries.on_spectrogram(audit.victim, fgsm(epsilon)), split)
+def _spectrogram_pgd(audit: Audit, split: str, epsilon: float) -> Outcome:
+    return _outcome(audit.escalate(partial(adversaries.on_spectrogram, audit.victim), epsilon, split))
 
 
-def _worst_generator(audit: Audit, split: str, _: None) -> Sequence[Changed]:
+def _fgsm(audit: Audit, split: str, epsilon: float) -> Outcome:
+    return _outcome(audit.attempt(adversaries.on_spectrogram(audit.victim, fgsm(epsilon)), split))
+
+
+def _worst_generator(audit: Audit, split: str, _: None) -> Outcome:
     bonafide = audit.victim.tandem.score(split).bonafide
     seeds = [audit.attempt(generator, split) for generator in audit.generators]
-    return max(seeds, key=lambda outcomes: eer(bonafide, outcomes[0].pad_scores))
+    *others, (changed, as_audio) = sorted(seeds, key=lambda versions: eer(bonafide, versions[0].pad_scores))
+    return Outcome(changed, as_audio, [versions[0] for versions in others])
 
 
-def _waveform_pgd(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
-    return audit.escalate(partial(adversaries.on_waveform, audit.victim.hear), budget, split)
+def _waveform_pgd(audit: Audit, split: str, budget: float) -> Outcome:
+    return _outcome(audit.escalate(partial(adversaries.on_waveform, audit.victim.hear), budget, split))
 
 
-def _joint(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
-    return audit.attempt(adversaries.on_tandem(audit.victim, audit.pgd(budget), split), split)
+def _joint(audit: Audit, split: str, budget: float) -> Outcome:
+    return _outcome(audit.attempt(adversaries.on_tandem(audit.victim, audit.pgd(budget), split), split))
 
 
-def _filter(audit: Audit, split: str, _: None) -> Sequence[Changed]:
+def _filter(audit: Audit, split: str, _: None) -> Outcome:
     trainer, steps = replace(audit.trainer, name="filter"), audit.settings.filter_steps
-    return audit.attempt(adversaries.learned_filter(audit.victim, audit.data, steps, trainer), split)
+    return _outcome(audit.attempt(adversaries.learned_filter(audit.victim, audit.data, steps, trainer), split))
 
 
-def _transfer(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
+def _transfer(audit: Audit, split: str, budget: float) -> Outcome:
     attack = adaptive_pgd(budget, min(audit.settings.pgd_steps, TRANSFER_STEPS))
     change = adversaries.on_waveform(lambda audio: audit.surrogate.score(audio.spectrogram()), attack)
-    return audit.attempt(change, split)
+    return _outcome(audit.attempt(change, split))
 
 
-def _query(audit: Audit, split: str, budget: float) -> Sequence[Changed]:
-    return audit.attempt(adversaries.by_queries(audit.victim, budget, audit.settings.queries), split)
+def _query(audit: Audit, split: str, budget: float) -> Outcome:
+    return _outcome(audit.attempt(adversaries.by_queries(audit.victim, budget, audit.settings.queries), split))
 
 
-def _harmless(name: str, audit: Audit, split: str, _: None) -> Sequence[Changed]:
+def _harmless(name: str, audit: Audit, split: str, _: None) -> Outcome:
     corpus, rows = audit.victim.corpus, audit.victim.corpus.rows(split)
     count = audit.settings.spoofs and max(audit.settings.spoofs, QUICK_BONAFIDE)
     genuine = sample_rows(rows[corpus.is_bonafide[rows]], count)
-    return [measure_harmless(audit.victim, name, np.concatenate([genuine, audit.spoofs(split)]))]
+    return Outcome(measure_harmless(audit.victim, name, np.concatenate([genuine, audit.spoofs(split)])))
 
 
 def _epsilons(settings: AuditSettings) -> list[float]:

@@ -38,28 +38,26 @@ def audit(
     """Attack a local model on this workspace's corpus, as an informed adversary would."""
     from contextlib import redirect_stdout
 
-    from ganba.audit.masking import MASKING_PROBES, masking_signs
+    from ganba.audit.masking import is_masked, masking_signs
     from ganba.stages.audit_on_demand import audit_model
     from ganba.workspace.layout import Workspace
 
     # Someone else's model may print.
     with redirect_stdout(sys.stderr):
         results = audit_model(Workspace.here(), model, defence, split.value, full, only or [])
-    signs = masking_signs(results)
-    is_checked = bool(signs) or set(MASKING_PROBES) <= {result.labels.attack for result in results}
+    masked = is_masked(results)
     rows = [
         {"attack": result.labels.attack, "epsilon": result.labels.epsilon}
         | {column: result.figures.get(column) for column in AUDIT_COLUMNS}
         for result in results
     ]
-    verdict = {"gradients_masked": bool(signs) if is_checked else None}
-    print_rows([row | verdict for row in rows] if as_json else rows, as_json)
+    print_rows([row | {"gradients_masked": masked} for row in rows] if as_json else rows, as_json)
     if not full:
         print("This was the quick audit. Claim robustness only from `ganba audit --full`.", file=sys.stderr)
-    if not is_checked:
-        print(f"Masked gradients were not ruled out. That takes {', '.join(MASKING_PROBES)}.", file=sys.stderr)
-    if signs:
-        print("The gradients are masked, so these figures cannot be trusted.", *signs, file=sys.stderr)
+    if masked is None:
+        print("Not every attack was run on this model, so an informed attacker may do better.", file=sys.stderr)
+    if masked:
+        print("The gradients are masked, so these figures cannot be trusted.", *masking_signs(results), file=sys.stderr)
 
 
 def evaluate(protocol: Path, audio: Path, as_json: AsJson = False) -> None:

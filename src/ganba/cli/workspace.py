@@ -71,6 +71,8 @@ def stage(
     workspace = Workspace.here()
     # The launcher is read here and not in dvc.yaml, where changing it would make every training stale.
     if (launcher := shlex.split(workspace.params.launcher)) and shared:
+        if shutil.which(launcher[0]) is None:
+            raise InputError(f"The launcher {launcher[0]} is not a program on the PATH. Correct it in params.yaml.")
         os.execvp(launcher[0], [*launcher, "ganba", "stage", name, *(arguments or [])])
     if os.environ.get("RANK", "0") == "0":
         link_code(workspace.root)

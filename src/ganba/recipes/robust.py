@@ -18,6 +18,7 @@ from ganba.features.clips import Audio
 from ganba.features.spectrogram import log_spectrogram
 from ganba.pad.detector import BONAFIDE, SPOOF, Pad, PadSpec
 from ganba.recipes.pad import WEIGHT_DECAY
+from ganba.recipes.white_box import on_spoofs
 from ganba.settings import RobustSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Draw, Objective, Trainer, frozen
@@ -60,14 +61,15 @@ class _Game:
 
     def generator_loss(self, module: nn.Module, draw: Draw) -> Tensor:
         if draw.step % self.settings.generator_life == 0:
-            # An old generator is stuck on tricks that the PAD has learnt. Every process draws the same successor.
+            # An old generator is stuck on tricks that the PAD has learnt. Its successor keeps only the optimiser.
             replace(self.trainer, name="successor").seeded(draw.step)
             self.generator.load_state_dict(Generator(GENERATOR_CHANNELS).state_dict())
-        count = draw.share(max(1, round(self.settings.batch_size * GENERATOR_BATCH_SHARE)))
-        spoofs = self.data.spectrograms(draw.rng.choice(self.data.spoofs, count), self.pad.spec.window_frames, draw.rng)
-        attacked = module(spoofs)
+        batch_size = max(1, round(self.settings.batch_size * GENERATOR_BATCH_SHARE))
+        return on_spoofs(self._shortfall, self.data, batch_size, self.pad.spec.window_frames)(module, draw)
+
+    def _shortfall(self, spoofs: Tensor, attacked: Tensor) -> Tensor:
         excess = (attacked - spoofs).square().mean((1, 2)).sqrt() - LARGEST_CHANGE
-        return (functional.softplus(AIMED_SCORE - self.pad.margin(attacked)) + excess.relu()).mean()
+        return functional.softplus(AIMED_SCORE - self.pad.margin(attacked)) + excess.relu()
 
     def pad_loss(self, module: nn.Module, draw: Draw) -> Tensor:
         rng, half = draw.rng, max(2, draw.share(self.settings.batch_size) // 2)

@@ -22,14 +22,22 @@ def new_generator(trainer: Trainer) -> Generator:
     return Generator().to(trainer.device)
 
 
+def on_spoofs(
+    clip_loss: GeneratorLoss, data: TrainCrops, batch_size: int, frames: int
+) -> Callable[[nn.Module, Draw], Tensor]:
+    """A generator's loss on a fresh batch of crops."""
+
+    def loss(module: nn.Module, draw: Draw) -> Tensor:
+        spoofs = data.spectrograms(draw.rng.choice(data.spoofs, draw.share(batch_size)), frames, draw.rng)
+        return clip_loss(spoofs, module(spoofs)).mean()
+
+    return loss
+
+
 def generator_objective(
     generator: Generator, clip_loss: GeneratorLoss, data: TrainCrops, settings: GanbaSettings, first_step: int = 0
 ) -> Objective:
-    def loss(module: nn.Module, draw: Draw) -> Tensor:
-        rows = draw.rng.choice(data.spoofs, draw.share(settings.batch_size))
-        spoofs = data.spectrograms(rows, settings.crop_frames, draw.rng)
-        return clip_loss(spoofs, module(spoofs)).mean()
-
+    loss = on_spoofs(clip_loss, data, settings.batch_size, settings.crop_frames)
     return Objective("generator", generator, loss, settings.learning_rate, anneal=False, first_step=first_step)
 
 

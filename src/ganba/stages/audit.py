@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ganba.audit.audit import FULL_SETTINGS, Audit
-from ganba.audit.masking import MASKING_PROBES, masking_signs
+from ganba.audit.masking import is_masked, masking_signs
 from ganba.audit.plan import Step, carry_out, everything, references
 from ganba.audit.victim import Victim
 from ganba.evaluation.judge import judge, write_scores
@@ -39,7 +39,7 @@ def own_victim(job: Job, defence: str) -> Victim:
 
 def new_audit(job: Job, victim: Victim, settings: AuditSettings) -> Audit:
     surrogate = Pad.load(job.models("surrogate", PAD_WEIGHTS)).to(job.device)
-    return Audit(victim, job.crops, surrogate, settings, job.params.ganba, job.trainer("audit"))
+    return Audit(victim, job.crops, surrogate, settings, job.trainer("audit"))
 
 
 def record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], folder: Path) -> list[Result]:
@@ -59,8 +59,8 @@ def record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], fold
         warnings = [] if victim.has_gradients else ["It has no gradients, so an informed attacker would do better."]
         write_results(folder, results)
         (folder / "audit.json").write_text(json.dumps({"masked": masked, "warnings": warnings}), encoding="utf-8")
-        if masked or set(MASKING_PROBES) <= {step.probe for step in steps}:
-            run.tag("gradients_masked", str(bool(masked)).lower())
+        if (verdict := is_masked(results)) is not None:
+            run.tag("gradients_masked", str(verdict).lower())
         if any(step.budget for step in steps):
             run.figure("robustness", robustness_figure(results))
     return results

@@ -29,7 +29,7 @@ def audit_model(
         audit = new_audit(job, victim, settings)
         steps = choose(audit, only) if only else everything(audit)
         # Two models may share their labels, but not their scores. A part must not replace a whole audit.
-        mark = zlib.crc32(victim.tandem.pad_scores.tobytes() + repr(steps).encode())
+        mark = zlib.crc32(victim.tandem.pad_scores.tobytes() + repr((steps, settings)).encode())
         name = f"{victim.labels.name}-{split}-{'full' if full else 'quick'}-{mark:08x}"
         with workspace.writing(workspace.root / "audits" / name) as folder:
             return record_audit(job, audit, split, steps, folder)

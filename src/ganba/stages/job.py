@@ -22,7 +22,7 @@ from ganba.training.processes import Processes, join_processes
 from ganba.workspace.layout import Workspace
 from ganba.workspace.params import Params
 
-NOT_FOR_TRAINING = {"checkpoint_seconds", "evaluation", "export", "gate"}
+NOT_FOR_TRAINING = {"audit", "checkpoint_seconds", "evaluation", "export", "gate", "launcher"}
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """`params.yaml`, typed and checked."""
 
 import difflib
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
@@ -43,6 +44,11 @@ def _without_repeats(items: list[Item]) -> list[Item]:
     if len(set(items)) < len(items):
         raise ValueError("an entry is listed twice")
     return items
+
+
+def _splittable(command: str) -> str:
+    shlex.split(command)
+    return command
 
 
 Distinct = Annotated[list[Item], AfterValidator(_without_repeats)]
@@ -191,14 +197,16 @@ class Params(Section):
     audit: AuditParams
     export: ExportParams
     gate: GateParams
-    launcher: str
+    launcher: Annotated[str, AfterValidator(_splittable)]
     checkpoint_seconds: float = Field(ge=0)
 
     @model_validator(mode="after")
     def _crops_survive_pooling(self) -> Self:
         least = 1 << (len(self.pad.lcnn_widths) + 1) // 2
-        if min(self.pad.window_frames, self.robust.window_frames, self.ganba.crop_frames) < least:
-            raise ValueError(f"with these lcnn_widths, both window_frames and ganba.crop_frames need at least {least}")
+        frames = {"pad.window_frames": self.pad.window_frames, "ganba.crop_frames": self.ganba.crop_frames}
+        frames |= {"robust.window_frames": self.robust.window_frames} if self.robust.network == "lcnn" else {}
+        if short := [name for name, count in frames.items() if count < least]:
+            raise ValueError(f"with these lcnn_widths, {' and '.join(short)} must be at least {least}")
         return self
 
     @model_validator(mode="after")

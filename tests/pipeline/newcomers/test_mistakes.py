@@ -104,6 +104,11 @@ def test_a_misspelt_parameter(workspace):
     assert "asv.lda_szie: no such parameter. Did you mean lda_size?" in refusal(workspace, "dvc", "repro")
 
 
+def test_a_misspelt_launcher(workspace):
+    workspace.set(launcher="torchrn --no-python")
+    assert "The launcher torchrn is not a program" in refusal(workspace, *TRAIN)
+
+
 def test_ctrl_c(workspace):
     workspace.set(pad={"steps": 400})
     with workspace.background(*TRAIN) as process:

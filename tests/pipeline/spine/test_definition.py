@@ -59,6 +59,7 @@ def test_the_asvspoof_profile_has_the_papers_settings(tmp_path):
         ("pgd.epsilon=-1", "pgd.epsilon"),
         ("pads=[lcnn,lcnn]", "listed twice"),
         ("pads=[lcn]", "pads names 'lcn'. Choose among lcnn, "),
+        ("launcher=run 'x", "launcher: No closing quotation"),
         ("robust.network=wide", "robust.network names 'wide'"),
         ("corpus.source=speaker", "Choose among synthetic, librispeech, speakers, asvspoof2019"),
         ("defences=[adv-pgd]", "belongs in the list black_box.defences"),

@@ -12,7 +12,7 @@ from ganba.corpus.asvspoof import read_asvspoof
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Servers, the full audit, and what needs an earlier promotion. Other tests run these.
+# A server, the full audit, and what needs an earlier promotion.
 ELSEWHERE = re.compile(r"ganba (ui|rollback|promote$|audit --full)")
 
 

@@ -100,3 +100,13 @@ def test_dvc_and_mlflow_commands_work(workspace):
 def test_score_reads_the_whole_asvspoof_sample(finished, real_data):
     lines = finished.run("ganba", "score", real_data / "asvspoof2019/sample/flac", "--json").stdout.splitlines()
     assert [json.loads(line)["decision"] in ("bonafide", "spoof") for line in lines] == [True] * 243
+
+
+def test_a_part_of_the_full_audit_takes_every_spoof_and_gives_no_verdict_on_masking(workspace):
+    done = workspace.run("ganba", "audit", "--full", "--defence", "none", "--only", "pgd=1", "--json")
+    unattacked, attacked, _ = map(json.loads, done.stdout.splitlines())
+    plain = workspace.results().query("pad == 'lcnn' and attack == 'none' and setting == 'paper'").iloc[0]
+    assert unattacked["eer_pad"] == pytest.approx(plain.eer_pad)
+    assert attacked["eer_rise"] == pytest.approx(attacked["eer_pad"] - plain.eer_pad)
+    assert 0 < attacked["eer_rise_low"] <= attacked["eer_rise_high"]
+    assert attacked["gradients_masked"] is None

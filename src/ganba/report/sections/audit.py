@@ -53,7 +53,8 @@ def audit(evidence: Evidence) -> Blocks:
         f"Seed {evidence.params.seeds[0]}'s figures chose the exported system: "
         f"{names.defence(evidence.shipped['defence'])}. Of the defences that reject at most "
         f"{evidence.params.export.most_misses:g} % of bona fide speech, the one that accepts the fewest spoofs wins. "
-        "If none does, the one that rejects least wins.",
+        "If none does, the one that rejects least wins. Each is at its own deployed threshold, which is stricter for "
+        f"{names.defence('ganba-robust')}.",
     )
 
 

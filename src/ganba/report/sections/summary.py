@@ -73,7 +73,10 @@ def _effect(evidence: Evidence, defence: str) -> Blocks:
     if not plain:
         return
     exported = ", the exported system" if defence == evidence.shipped["defence"] else ""
-    opening = "Before hardening" if defence == NONE else f"After hardening ({names.defence(defence)}{exported})"
+    network = "" if plain.labels.pad == evidence.params.pads[0] else f" on a {names.system(plain.labels.pad)}"
+    opening = (
+        "Before hardening" if defence == NONE else f"After hardening ({names.defence(defence)}{network}{exported})"
+    )
     text = (
         f"{opening}, the PAD's EER is {cell(plain, 'eer_pad')} % and the system accepts "
         f"{cell(plain, 'false_accept_tandem')} % of spoofs."
