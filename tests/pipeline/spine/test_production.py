@@ -39,7 +39,15 @@ def relabel(workspace, threshold=None, **about):
     return manifest.asv_threshold
 
 
-def test_train_promote_serve_verify_refuse_and_roll_back(workspace, here, capsys):
+@pytest.fixture
+def trained(workspace):
+    """The tiny PADs are at chance. This one has trained for long enough to know a spoof."""
+    workspace.set(pad={"steps": 300, "batch_size": 16}, adaptive_defences=[])
+    for stage in (("train_pad", "0", "lcnn"), ("defend", "0", "ganba"), ("export", "0")):
+        workspace.run("ganba", "stage", *stage)
+
+
+def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, here, capsys):
     promotion.promote(here, None, None)
     assert aliased(workspace.client(), "production") == 2
     assert "worst-case dev false accepts" in capsys.readouterr().out

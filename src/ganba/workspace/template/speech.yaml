@@ -24,4 +24,4 @@ robust:
   epsilon: 0.5
   noisy_share: 0.25
   eight_bit_share: 0.15
-audit: {surrogate_steps: 300, quick: {spoofs: 24, generator_steps: 200}}
+audit: {surrogate_steps: 300, quick: {spoofs: 24, generator_steps: 1000}}
