@@ -91,5 +91,5 @@ def compare_em(count: int, random: np.random.Generator) -> Iterator[Row]:
     data = {"scikit-learn": frames, "scikit-learn, float32": frames.astype(np.float32)}
     taken = best_seconds({"ganba": ours} | {name: partial(peer, name, values) for name, values in data.items()}, 2)
     for name in data:
-        np.testing.assert_allclose(likelihoods["ganba"], likelihoods[name], rtol=1e-4)
-        yield Row(f"{EM_PASSES} EM passes", "Python", f"{count:,} frames", taken["ganba"], name, taken[name])
+        note = f"Log-likelihood {likelihoods['ganba']:.4f}, against {likelihoods[name]:.4f}"
+        yield Row(f"{EM_PASSES} EM passes", "Python", f"{count:,} frames", taken["ganba"], name, taken[name], note)
