@@ -7,7 +7,7 @@ vars:
 stages:
   check:
     cmd: ${path} ganba stage check
-    deps: [params.yaml, src/ganba/stages/check.py]
+    deps: [params.yaml, src/ganba/pipeline/stages/check.py]
     outs: [data/inputs/checked]
 
   list_linked:
@@ -15,15 +15,15 @@ stages:
     do:
       cmd: ${path} ganba stage list_linked ${item}
       always_changed: true
-      deps: [data/inputs/checked, src/ganba/audio/files.py, src/ganba/stages/list_linked.py]
+      deps: [data/inputs/checked, src/ganba/audio/files.py, src/ganba/pipeline/stages/list_linked.py]
       outs: ["data/inputs/${item}"]
 
   gather:
     cmd: ${path} ganba stage gather
     params: [corpus.source, gather]
     deps: [data/inputs/checked, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/corpus/librispeech.py,
-      src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
-      src/ganba/stages/gather.py]
+      src/ganba/pipeline/stages/gather.py, src/ganba/simulate/frames.py, src/ganba/simulate/staging.py,
+      src/ganba/simulate/talkers.py]
     outs: [data/sources]
 
   simulate:
@@ -32,12 +32,12 @@ stages:
     deps: [data/inputs, data/sources/background, "${corpus.path}", src/ganba/audio/decode.py, src/ganba/audio/files.py,
       src/ganba/audio/pcm.py, src/ganba/audio/truncation.py, src/ganba/audio/write.py,
       src/ganba/corpus/genders.py, src/ganba/corpus/listing.py, src/ganba/corpus/speakers.py,
-      src/ganba/metrics/cells.py, src/ganba/metrics/curves.py, src/ganba/simulate/analysis.py,
-      src/ganba/simulate/conversion.py, src/ganba/simulate/corpus.py, src/ganba/simulate/frames.py,
-      src/ganba/simulate/methods.py, src/ganba/simulate/plan.py, src/ganba/simulate/protocols.py,
-      src/ganba/simulate/render.py, src/ganba/simulate/replay.py, src/ganba/simulate/rooms.py,
-      src/ganba/simulate/sources.py, src/ganba/simulate/staging.py, src/ganba/simulate/vocoders.py,
-      src/ganba/stages/simulate.py, src/ganba/tables.py]
+      src/ganba/metrics/cells.py, src/ganba/metrics/curves.py, src/ganba/pipeline/stages/simulate.py,
+      src/ganba/simulate/analysis.py, src/ganba/simulate/conversion.py, src/ganba/simulate/corpus.py,
+      src/ganba/simulate/frames.py, src/ganba/simulate/methods.py, src/ganba/simulate/plan.py,
+      src/ganba/simulate/protocols.py, src/ganba/simulate/render.py, src/ganba/simulate/replay.py,
+      src/ganba/simulate/rooms.py, src/ganba/simulate/sources.py, src/ganba/simulate/staging.py,
+      src/ganba/simulate/vocoders.py, src/ganba/tables.py]
     outs: [data/simulated]
 
   ingest:
@@ -49,7 +49,8 @@ stages:
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/readers.py,
       src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/metrics/cells.py,
       src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
-      src/ganba/metrics/reading.py, src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
+      src/ganba/metrics/reading.py, src/ganba/metrics/trials.py, src/ganba/pipeline/stages/ingest.py,
+      src/ganba/tables.py]
     outs: [data/corpus]
 
   ingest_background:
@@ -60,7 +61,8 @@ stages:
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/readers.py,
       src/ganba/corpus/speakers.py, src/ganba/corpus/store.py, src/ganba/metrics/cells.py,
       src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/protocol.py,
-      src/ganba/metrics/reading.py, src/ganba/metrics/trials.py, src/ganba/stages/ingest.py, src/ganba/tables.py]
+      src/ganba/metrics/reading.py, src/ganba/metrics/trials.py, src/ganba/pipeline/stages/ingest.py,
+      src/ganba/tables.py]
     outs: [data/background]
 
   extract:
@@ -69,7 +71,7 @@ stages:
     deps: [data/corpus, data/background, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py,
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/stages/extract.py]
+      src/ganba/features/spectrogram.py, src/ganba/pipeline/stages/extract.py]
     outs: [data/features/asv-mfcc]
 
   extract_classical:
@@ -81,7 +83,7 @@ stages:
         src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py, src/ganba/features/clips.py,
         src/ganba/features/constant_q.py, src/ganba/features/cqcc.py, src/ganba/features/deltas.py,
         src/ganba/features/kinds.py, src/ganba/features/lfcc.py, src/ganba/features/mfcc.py,
-        src/ganba/features/spectrogram.py, src/ganba/stages/extract_classical.py]
+        src/ganba/features/spectrogram.py, src/ganba/pipeline/stages/extract_classical.py]
       outs: ["data/features/classical/${item}"]
 
   train_asv:
@@ -89,13 +91,15 @@ stages:
     do:
       cmd: ${path} ganba stage --shared train_asv ${item} asv
       params: [asv]
-      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/audio/pcm.py,
-        src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/scoring.py,
-        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
-        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
-        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
-        src/ganba/training]
+      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/curves.py, src/ganba/models/asv/bvector.py, src/ganba/models/asv/plda.py,
+        src/ganba/models/asv/tdnn.py, src/ganba/models/asv/verifier.py, src/ganba/pipeline/job.py,
+        src/ganba/pipeline/stages/train_asv.py, src/ganba/storage.py, src/ganba/training/asv.py,
+        src/ganba/training/checkpoint.py, src/ganba/training/crops.py, src/ganba/training/loop.py,
+        src/ganba/training/processes.py]
       outs: ["models/seed-${item}/asv"]
 
   train_pad:
@@ -105,9 +109,11 @@ stages:
     deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
       src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
-      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad,
-      src/ganba/recipes/pad.py, src/ganba/stages/job.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
-      src/ganba/training]
+      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
+      src/ganba/models/pad/detector.py, src/ganba/models/pad/lcnn.py, src/ganba/models/pad/resnet.py,
+      src/ganba/models/pad/widecnn.py, src/ganba/pipeline/job.py, src/ganba/pipeline/stages/train_pad.py,
+      src/ganba/storage.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/pad.py, src/ganba/training/processes.py]
     outs: ["models/seed-${item.seed}/pads/${item.pad}"]
 
   train_classical:
@@ -121,8 +127,9 @@ stages:
       src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
       src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/results.py,
       src/ganba/evaluation/scoring.py, src/ganba/export/gmm.py, src/ganba/export/graph.py,
-      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/stages/job.py,
-      src/ganba/stages/train_classical.py, src/ganba/storage.py, src/ganba/training]
+      src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/pipeline/job.py,
+      src/ganba/pipeline/stages/train_classical.py, src/ganba/storage.py, src/ganba/training/checkpoint.py,
+      src/ganba/training/crops.py, src/ganba/training/loop.py, src/ganba/training/processes.py]
     outs: ["models/seed-${item.seed}/pads/${item.feature}-${item.classifier}"]
 
   search:
@@ -131,7 +138,7 @@ stages:
       cmd: ${path} ganba stage --shared search ${item}
       params: [back_ends.0, search.ganba_trials, search.epsilon_trials, search.steps, search.pgd_steps, search.spoofs,
         ganba.alpha, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
-      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}", src/ganba/asv,
+      deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads/${pads[0]}",
         src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
         src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
         src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
@@ -139,9 +146,10 @@ stages:
         src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
         src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
         src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py,
-        src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/white_box.py,
-        src/ganba/stages/job.py, src/ganba/stages/search.py, src/ganba/stages/systems.py, src/ganba/storage.py,
-        src/ganba/tracking/search.py, src/ganba/training]
+        src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/models, src/ganba/pipeline/job.py,
+        src/ganba/pipeline/stages/search.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+        src/ganba/tracking/search.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+        src/ganba/training/loop.py, src/ganba/training/processes.py, src/ganba/training/white_box.py]
       outs: ["results/seed-${item}/search"]
 
   attack:
@@ -149,7 +157,7 @@ stages:
     cmd: ${path} ganba stage --shared attack ${item.seed} none ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      "results/seed-${item.seed}/search/winners.json", src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
       src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
@@ -159,9 +167,10 @@ stages:
       src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
       src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
       src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
-      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py, src/ganba/stages/attack.py,
-      src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
-      src/ganba/tables.py, src/ganba/training]
+      src/ganba/metrics/writing.py, src/ganba/models, src/ganba/pipeline/job.py, src/ganba/pipeline/recording.py,
+      src/ganba/pipeline/stages/attack.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/processes.py, src/ganba/training/white_box.py]
     outs: ["results/seed-${item.seed}/white-box/none-${item.attack}"]
 
   defend:
@@ -170,7 +179,7 @@ stages:
     params: [defence.steps, defence.learning_rate, defence.train_asv, pad.batch_size, ganba.learning_rate,
       ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      "results/seed-${item.seed}/search/winners.json", src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/teacher.py,
       src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
       src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
@@ -179,11 +188,13 @@ stages:
       src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
       src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
-      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
-      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
-      src/ganba/tracking/search.py, src/ganba/training]
+      src/ganba/metrics/tandem.py, src/ganba/models, src/ganba/pipeline/job.py,
+      src/ganba/pipeline/stages/defend.py, src/ganba/pipeline/stages/train_asv.py,
+      src/ganba/pipeline/stages/train_pad.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/tracking/search.py, src/ganba/training/asv.py, src/ganba/training/black_box.py,
+      src/ganba/training/checkpoint.py, src/ganba/training/crops.py, src/ganba/training/defences.py,
+      src/ganba/training/loop.py, src/ganba/training/pad.py, src/ganba/training/processes.py,
+      src/ganba/training/white_box.py]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   attack_defended:
@@ -191,7 +202,7 @@ stages:
     cmd: ${path} ganba stage --shared attack ${item.seed} ${item.defence} ${item.attack}
     params: [back_ends.0, evaluation, "${item.attack}"]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/defences/${item.defence}",
-      "results/seed-${item.seed}/search/winners.json", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      "results/seed-${item.seed}/search/winners.json", src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
       src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
       src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
@@ -201,9 +212,10 @@ stages:
       src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
       src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
       src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
-      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/white_box.py, src/ganba/stages/attack.py,
-      src/ganba/stages/job.py, src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py,
-      src/ganba/tables.py, src/ganba/training]
+      src/ganba/metrics/writing.py, src/ganba/models, src/ganba/pipeline/job.py, src/ganba/pipeline/recording.py,
+      src/ganba/pipeline/stages/attack.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/processes.py, src/ganba/training/white_box.py]
     outs: ["results/seed-${item.seed}/white-box/${item.defence}-${item.attack}"]
 
   train_attacker_asv:
@@ -211,13 +223,15 @@ stages:
     do:
       cmd: ${path} ganba stage --shared train_asv ${item} attacker-asv
       params: [asv, student.asv_steps, black_box.students]
-      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/asv, src/ganba/audio/pcm.py,
-        src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
-        src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/scoring.py,
-        src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py,
-        src/ganba/features/clips.py, src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py,
-        src/ganba/recipes/asv.py, src/ganba/stages/job.py, src/ganba/stages/train_asv.py, src/ganba/storage.py,
-        src/ganba/training]
+      deps: [data/corpus, data/background, data/features/asv-mfcc, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/scoring.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+        src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+        src/ganba/metrics/curves.py, src/ganba/models/asv/bvector.py, src/ganba/models/asv/plda.py,
+        src/ganba/models/asv/tdnn.py, src/ganba/models/asv/verifier.py, src/ganba/pipeline/job.py,
+        src/ganba/pipeline/stages/train_asv.py, src/ganba/storage.py, src/ganba/training/asv.py,
+        src/ganba/training/checkpoint.py, src/ganba/training/crops.py, src/ganba/training/loop.py,
+        src/ganba/training/processes.py]
       outs: ["models/seed-${item}/attacker-asv"]
 
   train_student:
@@ -225,17 +239,19 @@ stages:
     cmd: ${path} ganba stage --shared train_student ${item.seed} ${item.student}
     params: [back_ends.0, student, pad, ganba.beta, ganba.learning_rate, ganba.crop_frames, ganba.batch_size]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "models/seed-${item.seed}/attacker-asv", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-      src/ganba/attacks/generator.py, src/ganba/attacks/teacher.py, src/ganba/audio/pcm.py,
-      src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
-      src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      "models/seed-${item.seed}/attacker-asv", src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py,
+      src/ganba/attacks/teacher.py, src/ganba/audio/pcm.py, src/ganba/classical/clips.py,
+      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
       src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py,
       src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
       src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py, src/ganba/stages/job.py,
-      src/ganba/stages/systems.py, src/ganba/stages/train_student.py, src/ganba/storage.py, src/ganba/training]
+      src/ganba/metrics/tandem.py, src/ganba/models, src/ganba/pipeline/job.py,
+      src/ganba/pipeline/stages/train_student.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/training/asv.py, src/ganba/training/black_box.py, src/ganba/training/checkpoint.py,
+      src/ganba/training/crops.py, src/ganba/training/loop.py, src/ganba/training/pad.py,
+      src/ganba/training/processes.py, src/ganba/training/white_box.py]
     outs: ["models/seed-${item.seed}/students/${item.student}"]
 
   defend_black_box:
@@ -245,7 +261,7 @@ stages:
       ganba.learning_rate, ganba.crop_frames, ganba.batch_size, search.defence_trials, search.steps, search.pgd_steps,
       search.spoofs]
     deps: [data/corpus, "models/seed-${item.seed}/pads/${pads[0]}",
-      "models/seed-${item.seed}/students/${black_box.source}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      "models/seed-${item.seed}/students/${black_box.source}", src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/teacher.py,
       src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
       src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
@@ -254,11 +270,13 @@ stages:
       src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
       src/ganba/features/spectrogram.py, src/ganba/metrics/costs.py, src/ganba/metrics/curves.py,
-      src/ganba/metrics/tandem.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/defences.py, src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py,
-      src/ganba/stages/defend.py, src/ganba/stages/job.py, src/ganba/stages/systems.py,
-      src/ganba/stages/train_asv.py, src/ganba/stages/train_pad.py, src/ganba/storage.py,
-      src/ganba/tracking/search.py, src/ganba/training]
+      src/ganba/metrics/tandem.py, src/ganba/models, src/ganba/pipeline/job.py,
+      src/ganba/pipeline/stages/defend.py, src/ganba/pipeline/stages/train_asv.py,
+      src/ganba/pipeline/stages/train_pad.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/tracking/search.py, src/ganba/training/asv.py, src/ganba/training/black_box.py,
+      src/ganba/training/checkpoint.py, src/ganba/training/crops.py, src/ganba/training/defences.py,
+      src/ganba/training/loop.py, src/ganba/training/pad.py, src/ganba/training/processes.py,
+      src/ganba/training/white_box.py]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   encode:
@@ -266,22 +284,24 @@ stages:
     params: [adaptive_defences]
     deps: [data/corpus, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
       src/ganba/audio/truncation.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/stages/encode.py]
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/pipeline/stages/encode.py]
     outs: [data/coded]
 
   defend_adaptive:
     matrix: {seed: "${seeds}", defence: "${adaptive_defences}"}
     cmd: ${path} ganba stage --shared defend_robust ${item.seed}
     params: [robust, pad.lcnn_widths]
-    deps: [data/corpus, data/coded, src/ganba/asv, src/ganba/attacks/blur.py, src/ganba/attacks/ganba_losses.py,
+    deps: [data/corpus, data/coded, src/ganba/attacks/blur.py, src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/audio/pcm.py,
       src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
       src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/pad_scores.py,
       src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/features/asv_mfcc.py,
       src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py, src/ganba/recipes/robust.py,
-      src/ganba/recipes/white_box.py, src/ganba/stages/defend_robust.py, src/ganba/stages/job.py,
-      src/ganba/stages/train_pad.py, src/ganba/storage.py, src/ganba/training]
+      src/ganba/metrics/curves.py, src/ganba/models, src/ganba/pipeline/job.py,
+      src/ganba/pipeline/stages/defend_robust.py, src/ganba/pipeline/stages/train_pad.py, src/ganba/storage.py,
+      src/ganba/training/checkpoint.py, src/ganba/training/crops.py, src/ganba/training/loop.py,
+      src/ganba/training/pad.py, src/ganba/training/processes.py, src/ganba/training/robust.py,
+      src/ganba/training/white_box.py]
     outs: ["models/seed-${item.seed}/defences/${item.defence}"]
 
   transfer:
@@ -290,19 +310,23 @@ stages:
     params: [back_ends.0, attacks, defences, adaptive_defences, black_box, evaluation, fgsm.epsilon, pgd.epsilon,
       pgd.steps]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads/${pads[0]}",
-      "models/seed-${item.seed}/students/${item.student}", "models/seed-${item.seed}/defences", src/ganba/asv,
+      "models/seed-${item.seed}/students/${item.student}", "models/seed-${item.seed}/defences",
       src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py,
       src/ganba/attacks/teacher.py, src/ganba/audio/pcm.py, src/ganba/classical/clips.py,
       src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation,
-      src/ganba/features/asv_mfcc.py, src/ganba/features/augment.py, src/ganba/features/clips.py,
-      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
-      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
-      src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
-      src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/recipes/asv.py, src/ganba/recipes/black_box.py,
-      src/ganba/recipes/pad.py, src/ganba/recipes/white_box.py, src/ganba/stages/job.py,
-      src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/stages/transfer.py,
-      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/pad_scores.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
+      src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+      src/ganba/features/augment.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
+      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
+      src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py,
+      src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/models,
+      src/ganba/pipeline/job.py, src/ganba/pipeline/recording.py, src/ganba/pipeline/stages/transfer.py,
+      src/ganba/pipeline/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training/asv.py,
+      src/ganba/training/black_box.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/pad.py, src/ganba/training/processes.py,
+      src/ganba/training/white_box.py]
     outs: ["results/seed-${item.seed}/black-box/${item.student}"]
 
   evaluate:
@@ -311,7 +335,7 @@ stages:
       cmd: ${path} ganba stage evaluate ${item}
       params: [pads, back_ends, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/pads", "models/seed-${item}/defences",
-        src/ganba/asv, src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+        src/ganba/audio/pcm.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
         src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
         src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
         src/ganba/evaluation/results.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
@@ -319,9 +343,10 @@ stages:
         src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
         src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py,
         src/ganba/metrics/reading.py, src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py,
-        src/ganba/metrics/writing.py, src/ganba/pad, src/ganba/stages/evaluate.py, src/ganba/stages/job.py,
-        src/ganba/stages/recording.py, src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py,
-        src/ganba/training]
+        src/ganba/metrics/writing.py, src/ganba/models, src/ganba/pipeline/job.py, src/ganba/pipeline/recording.py,
+        src/ganba/pipeline/stages/evaluate.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+        src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+        src/ganba/training/loop.py, src/ganba/training/processes.py]
       outs: ["results/seed-${item}/unattacked"]
 
   study:
@@ -329,7 +354,7 @@ stages:
     cmd: ${path} ganba stage study ${item.seed} ${item.study}
     params: [pads, back_ends.0, defences, adaptive_defences, black_box.defences, classical.features, classical.classifiers, classical.settings]
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/pads",
-      "models/seed-${item.seed}/defences", src/ganba/asv, src/ganba/audio/pcm.py, src/ganba/classical,
+      "models/seed-${item.seed}/defences", src/ganba/audio/pcm.py, src/ganba/classical,
       src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
       src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
       src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
@@ -340,10 +365,12 @@ stages:
       src/ganba/features/mfcc.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
       src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
       src/ganba/metrics/curves.py, src/ganba/metrics/layouts.py, src/ganba/metrics/reading.py,
-      src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/pad,
-      src/ganba/stages/detectors.py, src/ganba/stages/extract_classical.py, src/ganba/stages/job.py,
-      src/ganba/stages/recording.py, src/ganba/stages/study.py, src/ganba/stages/systems.py,
-      src/ganba/stages/train_classical.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/metrics/tandem.py, src/ganba/metrics/trials.py, src/ganba/metrics/writing.py, src/ganba/models,
+      src/ganba/pipeline/detectors.py, src/ganba/pipeline/job.py, src/ganba/pipeline/recording.py,
+      src/ganba/pipeline/stages/extract_classical.py, src/ganba/pipeline/stages/study.py,
+      src/ganba/pipeline/stages/train_classical.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/processes.py]
     outs: ["results/seed-${item.seed}/studies/${item.study}"]
 
   train_surrogate:
@@ -354,8 +381,11 @@ stages:
       deps: [data/corpus, src/ganba/audio/pcm.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
         src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
         src/ganba/evaluation/pad_scores.py, src/ganba/evaluation/scoring.py, src/ganba/features/clips.py,
-        src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/pad, src/ganba/recipes/pad.py,
-        src/ganba/stages/job.py, src/ganba/stages/train_surrogate.py, src/ganba/storage.py, src/ganba/training]
+        src/ganba/features/spectrogram.py, src/ganba/metrics/curves.py, src/ganba/models/pad/detector.py,
+        src/ganba/models/pad/lcnn.py, src/ganba/models/pad/resnet.py, src/ganba/models/pad/widecnn.py,
+        src/ganba/pipeline/job.py, src/ganba/pipeline/stages/train_surrogate.py, src/ganba/storage.py,
+        src/ganba/training/checkpoint.py, src/ganba/training/crops.py, src/ganba/training/loop.py,
+        src/ganba/training/pad.py, src/ganba/training/processes.py]
       outs: ["models/seed-${item}/surrogate"]
 
   audit:
@@ -364,22 +394,24 @@ stages:
       cmd: ${path} ganba stage audit ${item} none
       params: &audit_params [back_ends.0, audit.full, audit.quick]
       deps: [data/corpus, "models/seed-${item}/asv", "models/seed-${item}/surrogate",
-        "models/seed-${item}/pads/${pads[0]}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
-        src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
-        src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
-        src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
-        src/ganba/audit/harmless.py, src/ganba/audit/margin.py, src/ganba/audit/masking.py, src/ganba/audit/plan.py,
-        src/ganba/audit/probes.py, src/ganba/audit/victim.py, src/ganba/classical/clips.py,
-        src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-        src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-        src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
+        "models/seed-${item}/pads/${pads[0]}", src/ganba/attacks/ganba_losses.py, src/ganba/attacks/generator.py,
+        src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py, src/ganba/attacks/waveform.py,
+        src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py, src/ganba/audio/truncation.py,
+        src/ganba/classical/clips.py, src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py,
+        src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
+        src/ganba/evaluation/attacking.py, src/ganba/evaluation/audit/adversaries.py,
+        src/ganba/evaluation/audit/audit.py, src/ganba/evaluation/audit/harmless.py,
+        src/ganba/evaluation/audit/margin.py, src/ganba/evaluation/audit/masking.py,
+        src/ganba/evaluation/audit/plan.py, src/ganba/evaluation/audit/probes.py,
+        src/ganba/evaluation/audit/victim.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
         src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
         src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
         src/ganba/features/clips.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
         src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
-        src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
-        src/ganba/recipes/white_box.py, src/ganba/stages/audit.py, src/ganba/stages/job.py,
-        src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+        src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/models,
+        src/ganba/pipeline/job.py, src/ganba/pipeline/stages/audit.py, src/ganba/pipeline/systems.py,
+        src/ganba/storage.py, src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+        src/ganba/training/loop.py, src/ganba/training/processes.py, src/ganba/training/white_box.py]
       outs: ["results/seed-${item}/audit/none-dev", "results/seed-${item}/audit/none-eval"]
 
   audit_defended: &audit_defended
@@ -387,22 +419,25 @@ stages:
     cmd: ${path} ganba stage audit ${item.seed} ${item.defence}
     params: *audit_params
     deps: [data/corpus, "models/seed-${item.seed}/asv", "models/seed-${item.seed}/surrogate",
-      "models/seed-${item.seed}/defences/${item.defence}", src/ganba/asv, src/ganba/attacks/ganba_losses.py,
+      "models/seed-${item.seed}/defences/${item.defence}", src/ganba/attacks/ganba_losses.py,
       src/ganba/attacks/generator.py, src/ganba/attacks/gradient.py, src/ganba/attacks/resynthesis.py,
       src/ganba/attacks/waveform.py, src/ganba/audio/codecs.py, src/ganba/audio/decode.py, src/ganba/audio/pcm.py,
-      src/ganba/audio/truncation.py, src/ganba/audit/adversaries.py, src/ganba/audit/audit.py,
-      src/ganba/audit/harmless.py, src/ganba/audit/margin.py, src/ganba/audit/masking.py, src/ganba/audit/plan.py,
-      src/ganba/audit/probes.py, src/ganba/audit/victim.py, src/ganba/classical/clips.py,
-      src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
-      src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py,
-      src/ganba/evaluation/attacking.py, src/ganba/evaluation/judge.py, src/ganba/evaluation/results.py,
-      src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py, src/ganba/evaluation/thresholds.py,
-      src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py, src/ganba/features/cepstra.py,
-      src/ganba/features/clips.py, src/ganba/features/silence.py, src/ganba/features/spectrogram.py,
-      src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
-      src/ganba/recipes/white_box.py, src/ganba/stages/audit.py, src/ganba/stages/job.py,
-      src/ganba/stages/systems.py, src/ganba/storage.py, src/ganba/tables.py, src/ganba/training]
+      src/ganba/audio/truncation.py, src/ganba/classical/clips.py, src/ganba/classical/fusion.py,
+      src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py, src/ganba/corpus/manifest.py,
+      src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/attacking.py,
+      src/ganba/evaluation/audit/adversaries.py, src/ganba/evaluation/audit/audit.py,
+      src/ganba/evaluation/audit/harmless.py, src/ganba/evaluation/audit/margin.py,
+      src/ganba/evaluation/audit/masking.py, src/ganba/evaluation/audit/plan.py,
+      src/ganba/evaluation/audit/probes.py, src/ganba/evaluation/audit/victim.py, src/ganba/evaluation/judge.py,
+      src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
+      src/ganba/evaluation/thresholds.py, src/ganba/evaluation/trials.py, src/ganba/features/asv_mfcc.py,
+      src/ganba/features/cepstra.py, src/ganba/features/clips.py, src/ganba/features/silence.py,
+      src/ganba/features/spectrogram.py, src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py,
+      src/ganba/metrics/costs.py, src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py,
+      src/ganba/metrics/writing.py, src/ganba/models, src/ganba/pipeline/job.py,
+      src/ganba/pipeline/stages/audit.py, src/ganba/pipeline/systems.py, src/ganba/storage.py,
+      src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/processes.py, src/ganba/training/white_box.py]
     outs: ["results/seed-${item.seed}/audit/${item.defence}-dev", "results/seed-${item.seed}/audit/${item.defence}-eval"]
 
   audit_black_box:
@@ -417,7 +452,7 @@ stages:
     cmd: ${path} ganba stage export ${seeds[0]}
     params: [profile, export, back_ends.0, defences, adaptive_defences, black_box.defences]
     deps: [data/corpus, "models/seed-${seeds[0]}/asv", "models/seed-${seeds[0]}/defences",
-      "results/seed-${seeds[0]}/audit", src/ganba/asv, src/ganba/audio/pcm.py, src/ganba/classical/clips.py,
+      "results/seed-${seeds[0]}/audit", src/ganba/audio/pcm.py, src/ganba/classical/clips.py,
       src/ganba/classical/fusion.py, src/ganba/corpus/corpus.py, src/ganba/corpus/listing.py,
       src/ganba/corpus/manifest.py, src/ganba/corpus/store.py, src/ganba/device.py, src/ganba/evaluation/judge.py,
       src/ganba/evaluation/results.py, src/ganba/evaluation/scoring.py, src/ganba/evaluation/tandem.py,
@@ -425,17 +460,18 @@ stages:
       src/ganba/export/gate.py, src/ganba/export/graph.py, src/ganba/export/parity.py, src/ganba/export/tandem.py,
       src/ganba/features/asv_mfcc.py, src/ganba/features/clips.py, src/ganba/features/spectrogram.py,
       src/ganba/metrics/bootstrap.py, src/ganba/metrics/cells.py, src/ganba/metrics/costs.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/pad,
+      src/ganba/metrics/curves.py, src/ganba/metrics/tandem.py, src/ganba/metrics/writing.py, src/ganba/models,
+      src/ganba/pipeline/job.py, src/ganba/pipeline/stages/export.py, src/ganba/pipeline/systems.py,
       src/ganba/runtime/manifest.py, src/ganba/runtime/refusals.py, src/ganba/runtime/sessions.py,
-      src/ganba/stages/export.py, src/ganba/stages/job.py, src/ganba/stages/systems.py, src/ganba/storage.py,
-      src/ganba/tables.py, src/ganba/training]
+      src/ganba/storage.py, src/ganba/tables.py, src/ganba/training/checkpoint.py, src/ganba/training/crops.py,
+      src/ganba/training/loop.py, src/ganba/training/processes.py]
     outs: [export]
 
   register:
     cmd: ${path} ganba stage register
-    deps: [export, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/runtime/manifest.py,
-      src/ganba/simulate/frames.py, src/ganba/simulate/staging.py, src/ganba/simulate/talkers.py,
-      src/ganba/stages/register.py, src/ganba/tracking/model_card.py, src/ganba/tracking/pyfunc.py,
+    deps: [export, src/ganba/audio/pcm.py, src/ganba/audio/write.py, src/ganba/pipeline/stages/register.py,
+      src/ganba/runtime/manifest.py, src/ganba/simulate/frames.py, src/ganba/simulate/staging.py,
+      src/ganba/simulate/talkers.py, src/ganba/tracking/model_card.py, src/ganba/tracking/pyfunc.py,
       src/ganba/tracking/registry.py]
     # Not cached: DVC would restore an earlier result, and leave the alias on another version than export/.
     outs: [{registration/version.json: {cache: false}}]
@@ -446,7 +482,7 @@ stages:
       seeds, pads, back_ends, attacks, defences, adaptive_defences, black_box, classical.features, classical.classifiers,
       classical.studies]
     deps: [models, results, export, src/ganba/evaluation/results.py, src/ganba/metrics/bootstrap.py,
-      src/ganba/metrics/curves.py, src/ganba/metrics/det.py, src/ganba/report, src/ganba/stages/report.py]
+      src/ganba/metrics/curves.py, src/ganba/metrics/det.py, src/ganba/pipeline/stages/report.py, src/ganba/report]
     outs: [reports]
 
 metrics:

@@ -12,19 +12,19 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from ganba.audit.plan import REFERENCE, carry_out, choose
-from ganba.audit.victim import Victim
 from ganba.corpus.store import PackedStore
+from ganba.evaluation.audit.plan import REFERENCE, carry_out, choose
+from ganba.evaluation.audit.victim import Victim
 from ganba.evaluation.pad_scores import score_held_out
 from ganba.evaluation.results import REFERENCE_ATTACKS, Labels
 from ganba.metrics.curves import eer
-from ganba.pad.detector import Pad, PadSpec
-from ganba.recipes.robust import train_robust
+from ganba.models.pad.detector import Pad, PadSpec
+from ganba.pipeline.job import Job, start_command
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.stages.audit import new_audit
+from ganba.pipeline.systems import load_tandem
 from ganba.settings import AuditSettings
-from ganba.stages.audit import new_audit
-from ganba.stages.job import Job, start_command
-from ganba.stages.systems import load_tandem
-from ganba.workspace.layout import Workspace
+from ganba.training.robust import train_robust
 
 AUDIT = AuditSettings(
     spoofs=64,

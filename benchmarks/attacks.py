@@ -13,9 +13,9 @@ from ganba.device import pick_device, reuse_freed_memory
 from ganba.evaluation.attacking import Perturb, by_gradient, spoof_rows
 from ganba.evaluation.results import REFERENCE_EPSILON
 from ganba.evaluation.scoring import over_clips
-from ganba.pad.detector import Pad
-from ganba.stages.model_files import PAD_WEIGHTS
-from ganba.workspace.layout import Workspace
+from ganba.models.pad.detector import Pad
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.model_files import PAD_WEIGHTS
 
 SPOOFS, STEPS = 16, 30
 

@@ -18,7 +18,6 @@ from torch.nn import functional
 
 from benchmarks.plain import PlainLcnn, in_default_layout
 from benchmarks.timing import Inputs, Row, Work, seconds
-from ganba.asv.verifier import Verifier
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import pgd
 from ganba.corpus.store import PackedStore, write_store
@@ -26,13 +25,14 @@ from ganba.device import mixed_precision, pick_device, reuse_freed_memory
 from ganba.evaluation.attacking import by_gradient
 from ganba.evaluation.trials import compare
 from ganba.features.clips import Clips
-from ganba.pad.detector import Pad, PadSpec
-from ganba.recipes.pad import pad_objective
-from ganba.recipes.white_box import white_box_loss
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad, PadSpec
 from ganba.report import names
 from ganba.settings import GanbaSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Objective, Trainer
+from ganba.training.pad import pad_objective
+from ganba.training.white_box import white_box_loss
 
 WIDTHS = (16, 16, 24, 24, 32, 32, 16, 16, 16)
 DEVICE = pick_device()

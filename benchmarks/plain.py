@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from ganba.pad.detector import LOG_POWER_SPREAD, Pad
+from ganba.models.pad.detector import LOG_POWER_SPREAD, Pad
 
 
 class PlainMaxFeatureMap(nn.Module):

@@ -8,14 +8,15 @@ import grimp
 
 ROOT = Path(__file__).resolve().parents[1]
 # These carry parameters, messages and logs. They do not shape any stage's output.
-NEUTRAL = ("cli", "errors", "progress", "settings", "workspace", "stages.provenance", "tracking.runs", "tracking.store")
-NEUTRAL += ("tracking.figures", "tracking.relocation", "stages.model_files", "atomic")
+NEUTRAL = ("cli", "errors", "progress", "settings", "pipeline.provenance", "tracking.runs", "tracking.store")
+NEUTRAL += ("tracking.figures", "tracking.relocation", "pipeline.model_files", "atomic")
+NEUTRAL += ("pipeline.layout", "pipeline.params", "pipeline.inputs", "pipeline.networks")
 STAGE = re.compile(r"(ganba stage (?:--shared )?(\w+).*?\n( +)deps: \[)(.*?)(\]\n)", re.DOTALL)
 
 
 def stage_code(graph: grimp.ImportGraph, stage: str) -> list[str]:
     """The files that a stage imports, with a package's folder standing for all of its files."""
-    module = f"ganba.stages.{stage}"
+    module = f"ganba.pipeline.stages.{stage}"
     used = {name for name in graph.find_upstream_modules(module) | {module} if not graph.find_children(name)}
     paths = set()
     for name in used:

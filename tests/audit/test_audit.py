@@ -6,18 +6,17 @@ import pytest
 import torch
 from torch import nn
 
-from ganba.asv.verifier import Verifier
-from ganba.audit.audit import Audit
-from ganba.audit.external import has_gradients, hear_module, hear_onnx
-from ganba.audit.harmless import HARMLESS
-from ganba.audit.masking import is_masked, masking_signs
-from ganba.audit.plan import carry_out, choose, everything
-from ganba.audit.victim import Victim
 from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.ingest import ingest
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
+from ganba.evaluation.audit.audit import Audit
+from ganba.evaluation.audit.external import has_gradients, hear_module, hear_onnx
+from ganba.evaluation.audit.harmless import HARMLESS
+from ganba.evaluation.audit.masking import is_masked, masking_signs
+from ganba.evaluation.audit.plan import carry_out, choose, everything
+from ganba.evaluation.audit.victim import Victim
 from ganba.evaluation.judge import judge
 from ganba.evaluation.pad_scores import score_held_out
 from ganba.evaluation.results import Labels
@@ -25,12 +24,13 @@ from ganba.evaluation.scoring import over_clips
 from ganba.evaluation.tandem import Tandem
 from ganba.export.graph import export_graph
 from ganba.features.clips import Audio
-from ganba.recipes.pad import train_pad
+from ganba.models.asv.verifier import Verifier
 from ganba.settings import AuditSettings, PadSettings
 from ganba.simulate.corpus import simulate_corpus
 from ganba.simulate.talkers import synthesise_talkers
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Trainer
+from ganba.training.pad import train_pad
 
 CPU = torch.device("cpu")
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from ganba.asv.verifier import Verifier
 from ganba.audio.decode import decode
-from ganba.pad.detector import Pad, PadSpec
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad, PadSpec
 
 
 @pytest.fixture(scope="session")

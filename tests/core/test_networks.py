@@ -7,13 +7,13 @@ from safetensors.torch import save_file
 from scipy.stats import multivariate_normal
 
 from benchmarks.plain import PlainLcnn
-from ganba.asv.bvector import b_vector
-from ganba.asv.plda import Plda, PldaModel, fit_plda
-from ganba.asv.tdnn import Tdnn
 from ganba.errors import InputError
 from ganba.features.clips import Clips
 from ganba.features.spectrogram import log_spectrogram, sample_count
-from ganba.pad.detector import Pad, PadSpec
+from ganba.models.asv.bvector import b_vector
+from ganba.models.asv.plda import Plda, PldaModel, fit_plda
+from ganba.models.asv.tdnn import Tdnn
+from ganba.models.pad.detector import Pad, PadSpec
 
 
 @pytest.mark.parametrize(("architecture", "count"), [("resnet34", 1_333_938), ("senet50", 1_092_594)])

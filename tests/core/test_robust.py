@@ -15,8 +15,8 @@ from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.augment import to_eight_bits
 from ganba.features.clips import Clips
 from ganba.features.spectrogram import log_spectrogram
-from ganba.pad.detector import Pad, PadSpec
-from ganba.pad.widecnn import SCORE_SCALE
+from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.widecnn import SCORE_SCALE
 
 
 @pytest.mark.parametrize("seed", range(5))

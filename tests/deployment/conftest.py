@@ -4,13 +4,13 @@ import soundfile
 import torch
 
 from ganba import SAMPLE_RATE, System
-from ganba.asv.verifier import Verifier
 from ganba.audio.pcm import to_float32, to_int16
 from ganba.evaluation.thresholds import Calibration
 from ganba.export.bundle import write_bundle
 from ganba.features.clips import Clips
 from ganba.features.spectrogram import log_spectrogram
-from ganba.pad.detector import Pad, PadSpec, WaveformPad
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad, PadSpec, WaveformPad
 from ganba.simulate.talkers import draw_talker, speak
 
 

@@ -9,11 +9,11 @@ import torch
 
 import ganba
 from ganba import InputError, System
-from ganba.asv.verifier import Verifier
 from ganba.evaluation.thresholds import Calibration
 from ganba.export.bundle import asv_id, write_bundle
 from ganba.export.weights import load_bundle_networks
-from ganba.pad.detector import Pad, PadSpec
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad, PadSpec
 from ganba.runtime.manifest import FILES
 
 

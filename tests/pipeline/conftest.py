@@ -17,8 +17,8 @@ import pytest
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
-from ganba.workspace.create import create_workspace, merge, profile_params
-from ganba.workspace.params import read_yaml
+from ganba.pipeline.create import create_workspace, merge, profile_params
+from ganba.pipeline.params import read_yaml
 
 BIN = Path(sys.executable).parent
 

@@ -9,8 +9,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from ganba.evaluation.results import Labels, Result, write_results
-from ganba.workspace.create import profile_params
-from ganba.workspace.layout import Workspace
+from ganba.pipeline.create import profile_params
+from ganba.pipeline.layout import Workspace
 
 RATES = [
     *("eer_pad", "eer_asv", "eer_asv_spoof", "eer_joint", "miss_pad", "false_accept_pad", "miss_tandem"),

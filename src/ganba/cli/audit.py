@@ -38,9 +38,9 @@ def audit(
     """Attack a local model on this workspace's corpus, as an informed adversary would."""
     from contextlib import redirect_stdout
 
-    from ganba.audit.masking import is_masked, masking_signs
-    from ganba.stages.audit_on_demand import audit_model
-    from ganba.workspace.layout import Workspace
+    from ganba.evaluation.audit.masking import is_masked, masking_signs
+    from ganba.pipeline.audit_on_demand import audit_model
+    from ganba.pipeline.layout import Workspace
 
     # Someone else's model may print.
     with redirect_stdout(sys.stderr):
@@ -62,8 +62,8 @@ def audit(
 
 def evaluate(protocol: Path, audio: Path, as_json: AsJson = False) -> None:
     """Score every PAD of this workspace on another corpus: a CM protocol and its folder of audio."""
-    from ganba.stages.cross_corpus import evaluate_elsewhere
-    from ganba.workspace.layout import Workspace
+    from ganba.pipeline.cross_corpus import evaluate_elsewhere
+    from ganba.pipeline.layout import Workspace
 
     print_rows(evaluate_elsewhere(Workspace.here(), protocol, audio), as_json)
 

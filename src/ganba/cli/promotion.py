@@ -12,15 +12,15 @@ def promote(
     ] = None,
 ) -> None:
     """Put a version in production, if it passes the gate in params.yaml. Exit status 1 means that it was refused."""
-    from ganba.stages import promotion
-    from ganba.workspace.layout import Workspace
+    from ganba.pipeline import promotion
+    from ganba.pipeline.layout import Workspace
 
     promotion.promote(Workspace.here(), version, override)
 
 
 def rollback(version: Annotated[int | None, typer.Argument(help="By default, the one before.")] = None) -> None:
     """Put the version that was in production before back."""
-    from ganba.stages import promotion
-    from ganba.workspace.layout import Workspace
+    from ganba.pipeline import promotion
+    from ganba.pipeline.layout import Workspace
 
     promotion.rollback(Workspace.here(), version)

@@ -3,7 +3,7 @@
 
 def results() -> None:
     """Print this workspace's main table, and where its report is."""
+    from ganba.pipeline.layout import Workspace
     from ganba.report.terminal import print_results
-    from ganba.workspace.layout import Workspace
 
     print_results(Workspace.here().root / "reports")

@@ -37,7 +37,7 @@ def init(
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter.")] = None,
 ) -> None:
     """Make a workspace, in which `dvc repro` runs the pipeline."""
-    from ganba.workspace.create import create_workspace, profile_params
+    from ganba.pipeline.create import create_workspace, profile_params
 
     create_workspace(
         directory, profile_params(profile.value, scenario.value, corpus, background, matrix, changes or [])
@@ -49,10 +49,10 @@ def init(
 
 def link() -> None:
     """Point a cloned or moved workspace at this installation, and its MLflow store at its new place."""
+    from ganba.pipeline.layout import Workspace
+    from ganba.pipeline.link import link_code
     from ganba.tracking.relocation import follow_move
     from ganba.tracking.store import ARTIFACTS, DATABASE
-    from ganba.workspace.layout import Workspace
-    from ganba.workspace.link import link_code
 
     root = Workspace.here().root
     link_code(root)
@@ -65,8 +65,8 @@ def stage(
     shared: Annotated[bool, typer.Option("--shared", help="Start it through the launcher, if there is one.")] = False,
 ) -> None:
     """Run one stage. `dvc.yaml` calls this."""
-    from ganba.workspace.layout import Workspace
-    from ganba.workspace.link import link_code
+    from ganba.pipeline.layout import Workspace
+    from ganba.pipeline.link import link_code
 
     workspace = Workspace.here()
     # The launcher is read here and not in dvc.yaml, where changing it would make every training stale.
@@ -76,12 +76,12 @@ def stage(
         os.execvp(launcher[0], [*launcher, "ganba", "stage", name, *(arguments or [])])
     if os.environ.get("RANK", "0") == "0":
         link_code(workspace.root)
-    if not name.isidentifier() or find_spec(f"ganba.stages.{name}") is None:
+    if not name.isidentifier() or find_spec(f"ganba.pipeline.stages.{name}") is None:
         raise InputError(f"There is no stage {name}. dvc.yaml lists them.")
     # Imports make a million lasting objects. Collecting them, again and again and at exit, costs a second a stage.
     gc.disable()
     try:
-        module = import_module(f"ganba.stages.{name}")
+        module = import_module(f"ganba.pipeline.stages.{name}")
         gc.freeze()
         gc.enable()
         module.run(workspace, *(arguments or []))
@@ -93,8 +93,8 @@ def stage(
 
 def ui(port: int = 5000) -> None:
     """Start the MLflow UI for this workspace, on loopback."""
+    from ganba.pipeline.layout import Workspace
     from ganba.tracking.store import ARTIFACTS, tracking_uri
-    from ganba.workspace.layout import Workspace
 
     root = Workspace.here().root
     uri = tracking_uri(root)

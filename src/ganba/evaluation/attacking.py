@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ganba.asv.verifier import Verifier
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.corpus.corpus import Corpus
@@ -15,7 +14,8 @@ from ganba.evaluation.scoring import over_clips, sample_rows
 from ganba.evaluation.tandem import Changed
 from ganba.features.asv_mfcc import frame_mask
 from ganba.features.clips import Clips
-from ganba.pad.detector import Pad
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad
 
 Perturb = Callable[[Clips], Tensor]
 

@@ -6,7 +6,7 @@ import torch
 from ganba.corpus.corpus import Corpus
 from ganba.evaluation.scoring import held_out_rows, over_clips, per_row, sample_rows
 from ganba.metrics.curves import eer
-from ganba.pad.detector import Pad
+from ganba.models.pad.detector import Pad
 
 VALIDATION_CLIPS = 300
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ganba.asv.verifier import Verifier
 from ganba.corpus.corpus import Corpus, Trials
 from ganba.evaluation.thresholds import Calibration, Thresholds, deployed_asv_threshold
 from ganba.evaluation.trials import compare, voiceprints
 from ganba.metrics.curves import accept_rate, eer_threshold
 from ganba.metrics.tandem import tandem_scores
+from ganba.models.asv.verifier import Verifier
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from ganba.asv.verifier import Verifier
 from ganba.corpus.corpus import Trials
+from ganba.models.asv.verifier import Verifier
 
 TRIALS_PER_BATCH = 8192
 

@@ -12,13 +12,13 @@ import onnx.utils
 import torch
 
 from ganba import SAMPLE_RATE
-from ganba.asv.verifier import Verifier
 from ganba.errors import GanbaError
 from ganba.evaluation.thresholds import Calibration
 from ganba.export.graph import export_graph
 from ganba.export.parity import measure_parity
 from ganba.export.tandem import OUTPUTS, Tandem
-from ganba.pad.detector import Pad
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad
 from ganba.runtime import manifest as names
 from ganba.runtime.manifest import Manifest, checksum
 

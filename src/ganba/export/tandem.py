@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ganba.asv.verifier import Verifier
 from ganba.evaluation.thresholds import Calibration
 from ganba.export.gate import LARGEST_SAMPLE, refusals, within
 from ganba.features.clips import Clips
 from ganba.features.spectrogram import log_spectrogram
-from ganba.pad.detector import Pad, WaveformPad
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad, WaveformPad
 from ganba.runtime.refusals import Refusal
 
 OUTPUTS = ("score", "pad_score", "asv_score", "embedding", "refusal")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ganba.asv.verifier import Verifier
 from ganba.evaluation.thresholds import Calibration
-from ganba.pad.detector import Pad, WaveformPad
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Pad, WaveformPad
 from ganba.runtime.manifest import ASV_WEIGHTS, PAD_WEIGHTS, Manifest
 from ganba.tracking.addresses import locate_bundle
 

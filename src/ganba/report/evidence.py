@@ -11,9 +11,9 @@ import numpy as np
 
 from ganba.errors import InputError
 from ganba.evaluation.results import NONE, PAPER, SEARCHED, WORST_CASE, read_results
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.params import Params
 from ganba.report.outcomes import Outcome, Outcomes, Record
-from ganba.workspace.layout import Workspace
-from ganba.workspace.params import Params
 
 UNATTACKED, WHITE_BOX, BLACK_BOX = "unattacked", "white-box", "black-box"
 AUDIT_DEV, AUDIT_EVAL = "audit-dev", "audit-eval"

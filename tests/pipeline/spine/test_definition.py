@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ganba.asv.verifier import BACK_ENDS
 from ganba.audio.write import write_audio
 from ganba.corpus.librispeech import gather_librispeech
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
-from ganba.recipes.defences import DEFENCES
+from ganba.models.asv.verifier import BACK_ENDS
+from ganba.pipeline.create import TEMPLATE, create_workspace, profile_params
+from ganba.pipeline.params import DEFENCE_LISTS, check_params, read_yaml
 from ganba.simulate.talkers import synthesise_talkers
-from ganba.workspace.create import TEMPLATE, create_workspace, profile_params
-from ganba.workspace.params import DEFENCE_LISTS, check_params, read_yaml
+from ganba.training.defences import DEFENCES
 from scripts.pipeline_code import updated_pipeline
 
 ROOT = Path(__file__).parents[3]

@@ -10,12 +10,12 @@ import pytest
 from benchmarks.serving import request, serve
 from ganba.corpus.corpus import Corpus
 from ganba.errors import InputError
+from ganba.pipeline import promotion
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.params import GateParams
+from ganba.pipeline.promotion import RefusedError, objections_to_figures
 from ganba.runtime.manifest import Manifest
-from ganba.stages import promotion
-from ganba.stages.promotion import RefusedError, objections_to_figures
 from ganba.tracking.production import aliased
-from ganba.workspace.layout import Workspace
-from ganba.workspace.params import GateParams
 
 
 @pytest.fixture

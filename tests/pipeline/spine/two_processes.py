@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ganba.recipes.asv import new_verifier, speaker_objective
-from ganba.recipes.defences import Hardening, harden
-from ganba.recipes.pad import train_pad
-from ganba.recipes.robust import train_robust
-from ganba.stages.job import start_job
-from ganba.stages.systems import load_system
-from ganba.stages.train_asv import speaker_data
-from ganba.workspace.layout import Workspace
+from ganba.pipeline.job import start_job
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.stages.train_asv import speaker_data
+from ganba.pipeline.systems import load_system
+from ganba.training.asv import new_verifier, speaker_objective
+from ganba.training.defences import Hardening, harden
+from ganba.training.pad import train_pad
+from ganba.training.robust import train_robust
 
 if __name__ == "__main__":
     with start_job(Workspace.here(), "test", "0") as job:

@@ -1,0 +1,52 @@
+"""Changes that real users' audio undergoes, applied to bona fide speech and spoofs alike."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+
+from ganba.audio.codecs import CODECS, through_codec
+from ganba.audio.pcm import to_float32, to_int16
+from ganba.evaluation.audit.victim import Victim
+from ganba.evaluation.tandem import Changed
+from ganba.features.clips import HeldClips, batch_positions, load_audio
+from ganba.features.silence import trim_silence
+from ganba.progress import track
+
+CHUNK_CLIPS = 256
+Harmless = Callable[[np.ndarray], np.ndarray]
+
+
+def _noise(decibels: float, samples: np.ndarray) -> np.ndarray:
+    waveform = to_float32(samples)
+    level = np.sqrt(np.mean(waveform**2)) * 10 ** (-decibels / 20)
+    return to_int16(waveform + level * np.random.default_rng(len(samples)).standard_normal(len(samples)))
+
+
+def _gain(decibels: float, samples: np.ndarray) -> np.ndarray:
+    return to_int16(to_float32(samples) * 10 ** (decibels / 20))
+
+
+# From 16-bit samples to 16-bit samples, so that a louder clip may clip.
+HARMLESS: dict[str, Harmless] = {
+    # The others' baseline, on the same sample of clips.
+    "unchanged": lambda samples: samples,
+    "noise-30db": partial(_noise, 30),
+    "gain-down-12db": partial(_gain, -12),
+    "gain-up-12db": partial(_gain, 12),
+    **{name: partial(through_codec, codec=name) for name in CODECS},
+    "trim-silence": lambda samples: to_int16(trim_silence(to_float32(samples))),
+}
+
+
+@torch.no_grad()
+def measure_harmless(victim: Victim, name: str, rows: np.ndarray) -> Changed:
+    scores, embeddings = np.empty(len(rows), np.float32), np.empty((len(rows), victim.tandem.verifier.size), np.float32)
+    for start in track(range(0, len(rows), CHUNK_CLIPS), name):
+        held = HeldClips([HARMLESS[name](victim.corpus.audio[row]) for row in rows[start : start + CHUNK_CLIPS]])
+        for positions in batch_positions(held, np.arange(len(held.lengths)), victim.device, name):
+            audio = load_audio(held, positions, victim.device)
+            scores[start + positions] = victim.hear(audio).cpu().numpy()
+            embeddings[start + positions] = victim.tandem.verifier.embed(audio.spectrogram()).cpu().numpy()
+    return Changed(rows, scores, embeddings)

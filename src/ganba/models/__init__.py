@@ -1,0 +1,1 @@
+"""Detectors and speaker models. Each takes audio, and owns its front end."""

@@ -1,1 +1,0 @@
-"""What the training loop optimises for each model, attack and defence."""
