@@ -4,6 +4,12 @@ from pathlib import Path
 import pytest
 
 
+def pytest_configure(config):
+    """librosa, an oracle, compiles into numba's disk cache, which workers would corrupt if they shared it."""
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
+    os.environ["NUMBA_CACHE_DIR"] = str(config.rootpath / ".pytest_cache" / "numba" / worker)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real speech, ASVspoof protocols and published scores."""

@@ -1,3 +1,4 @@
+import librosa
 import numpy as np
 import pytest
 
@@ -13,6 +14,15 @@ def burst(leading, sound, trailing):
 @pytest.mark.parametrize("gain", [1, 0.05])
 def test_silence_is_measured_in_seconds_at_any_level(gain):
     np.testing.assert_allclose(silence_features(gain * burst(8000, 16_000, 4000)), [0.5, 0.25, 1.75], atol=0.025)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_sound_lies_where_librosa_finds_it(seed):
+    random = np.random.default_rng(seed)
+    levels = np.repeat(10 ** random.uniform(-6, 0, 8), random.integers(1, 3000, 8)) * 10 ** random.uniform(-4, 0)
+    waveform = (levels * random.standard_normal(len(levels))).astype(np.float32)
+    _, (start, stop) = librosa.effects.trim(waveform, top_db=30, frame_length=400, hop_length=160)
+    np.testing.assert_allclose(silence_features(waveform)[:2] * 16_000, [start, len(waveform) - stop], atol=0.01)
 
 
 def test_trimming_keeps_the_pauses_inside():

@@ -1,6 +1,5 @@
 """The silence around an utterance: a known shortcut in spoofing corpora, to be removed or measured."""
 
-import librosa
 import numpy as np
 
 from ganba import SAMPLE_RATE
@@ -8,14 +7,15 @@ from ganba.features.cepstra import HOP
 
 SILENCE_BELOW_PEAK_DB = 30
 FRAME_SIZE = 400
+POWER_FLOOR = 1e-10
 SHORTEST_TRIMMED = SAMPLE_RATE // 5
 
 
 def _sound_span(waveform: np.ndarray) -> tuple[int, int]:
-    _, (start, stop) = librosa.effects.trim(
-        waveform, top_db=SILENCE_BELOW_PEAK_DB, frame_length=FRAME_SIZE, hop_length=HOP
-    )
-    return int(start), int(stop)
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(waveform, FRAME_SIZE // 2) ** 2, FRAME_SIZE)[::HOP]
+    power = np.maximum(frames.mean(axis=1), POWER_FLOOR)
+    sound = np.flatnonzero(power > power.max() * 10 ** (-SILENCE_BELOW_PEAK_DB / 10))
+    return int(sound[0]) * HOP, min(int(sound[-1] + 1) * HOP, len(waveform))
 
 
 def trim_silence(waveform: np.ndarray) -> np.ndarray:

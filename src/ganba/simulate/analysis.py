@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-import librosa
 import numpy as np
 import scipy.fft
 import scipy.ndimage
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from ganba import SAMPLE_RATE
 from ganba.simulate.frames import BIN_HZ, BINS, FFT_SIZE, HOP, POWER_FLOOR, Samples, frame_power, per_sample, windowed
+from ganba.simulate.yin import yin
 
 LOWEST_PITCH_HZ = 60
 HIGHEST_PITCH_HZ = 450
@@ -61,15 +61,8 @@ def track_pitch(waveform: Samples) -> Pitch:
     low = scipy.signal.resample_poly(np.pad(waveform, (0, HOP)), 1, step).astype(np.float32)
     low = scipy.signal.lfilter([1, -1], [1, -0.92], low).astype(np.float32)  # Rumble is not pitch.
     power = frame_power(waveform)
-    hertz = librosa.yin(
-        low,
-        fmin=LOWEST_PITCH_HZ,
-        fmax=HIGHEST_PITCH_HZ,
-        sr=SAMPLE_RATE // step,
-        frame_length=192,
-        hop_length=HOP // step,
-        trough_threshold=0.25,
-    )[: len(power)]
+    limits = (LOWEST_PITCH_HZ, HIGHEST_PITCH_HZ)
+    hertz = yin(low, SAMPLE_RATE // step, limits, length=192, hop=HOP // step, threshold=0.25)[: len(power)]
     hertz = scipy.ndimage.median_filter(hertz, 5, mode="nearest")
 
     times = np.arange(len(low))

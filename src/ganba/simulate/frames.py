@@ -45,11 +45,16 @@ def per_sample(track: NDArray[np.floating], samples: int) -> Samples:
 def filter_frames(waveform: Samples, responses: Spectra) -> Samples:
     """Apply a causal filter that changes with every frame, by overlap-add."""
     pieces = scipy.fft.irfft(scipy.fft.rfft(windowed(waveform, 2 * HOP), FFT_SIZE) * responses)
-    blocks = pieces.reshape(len(pieces), -1, HOP)
-    output = np.zeros((len(pieces) + blocks.shape[1], HOP), np.float32)
+    return sum_frames(pieces, HOP)[HOP : HOP + len(waveform)]
+
+
+def sum_frames(frames: Samples, hop: int) -> Samples:
+    """Overlap-add `[frames, length]`, where `hop` divides the length."""
+    blocks = frames.reshape(len(frames), -1, hop)
+    output = np.zeros((len(frames) + blocks.shape[1], hop), np.float32)
     for offset in range(blocks.shape[1]):
-        output[offset : offset + len(pieces)] += blocks[:, offset]
-    return output.ravel()[HOP : HOP + len(waveform)]
+        output[offset : offset + len(frames)] += blocks[:, offset]
+    return output.ravel()
 
 
 def minimum_phase(log_magnitude: Samples) -> Spectra:

@@ -1,10 +1,5 @@
 """Ways to take a clip apart and synthesise it again in the same voice."""
 
-from functools import cache
-from importlib.metadata import version
-from typing import Any
-
-import librosa
 import numpy as np
 import scipy.fft
 import scipy.linalg
@@ -27,9 +22,9 @@ from ganba.simulate.frames import (
     per_sample,
     phasor,
 )
+from ganba.simulate.mel_inversion import invert_mel, mel_spectrogram
 
 LPC_ORDER = 20
-MEL_BANDS = 80
 HARMONICS = SAMPLE_RATE // 2 // LOWEST_PITCH_HZ
 
 
@@ -72,13 +67,7 @@ def harmonic_plus_noise(clip: Analysis, rng: np.random.Generator) -> Samples:
 
 def griffin_lim(clip: Analysis, rng: np.random.Generator) -> Samples:
     """Keep only a mel spectrogram, and estimate the fine structure and the phase again."""
-    bank, inverse = _mel_bank()
-    mel = bank @ np.abs(librosa.stft(clip.waveform, n_fft=FFT_SIZE, hop_length=2 * HOP))
-    magnitude = np.asfortranarray(np.maximum(inverse @ mel, 0))
-    # librosa 1.0 renamed this argument, and Python 3.11 gets an older one.
-    seeding: dict[str, Any] = {"random_state" if version("librosa").startswith("0.") else "rng": rng}
-    speech = librosa.griffinlim(magnitude, n_iter=16, hop_length=2 * HOP, length=len(clip.waveform), **seeding)
-    return follow_loudness(speech, clip)
+    return follow_loudness(invert_mel(mel_spectrogram(clip.waveform), len(clip.waveform), rng), clip)
 
 
 def overlap_add(clip: Analysis, rng: np.random.Generator) -> Samples:
@@ -142,9 +131,3 @@ def _sum_harmonics(pitch: Pitch, amplitudes: Spectra, samples: int, rng: np.rand
     left, right = frame * size + index % size, frame * size + (index + 1) % size
     current, following = (tables[left + row] * (1 - fraction) + tables[right + row] * fraction for row in (0, size))
     return current + (following - current) * (offset / HOP).astype(np.float32)
-
-
-@cache
-def _mel_bank() -> tuple[Samples, Samples]:
-    bank = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=FFT_SIZE, n_mels=MEL_BANDS)
-    return bank, np.linalg.pinv(bank)
