@@ -1,5 +1,6 @@
 import pytest
 
+from ganba.audio.decode import decode
 from ganba.audio.files import find_audio
 from ganba.errors import InputError
 
@@ -25,3 +26,19 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 def test_a_folder_without_audio_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no audio"):
         find_audio([tmp_path])
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.MOV", "mov"), ("a.mkv", "matroska"), ("a.3gp", "3gp")])
+def test_recordings_of_phones_and_cameras_are_found_and_read(tmp_path, recorder, caplog, name, kind):
+    (tmp_path / name).write_bytes(recorder.muxed(kind, "aac"))
+    assert [len(decode(path)) for path in find_audio([tmp_path])] == [32000]
+    assert caplog.text == ""
+
+
+def test_what_is_skipped_is_counted_and_named(tmp_path, caplog):
+    (tmp_path / "deep").mkdir()
+    for name in ["a.wav", "deep/call.wma", ".take.wav", "bare", ".DS_Store", *(f"{n:02}.txt" for n in range(25))]:
+        (tmp_path / name).touch()
+    assert find_audio([tmp_path]) == [tmp_path / "a.wav"]
+    for words in ["Skipped 28 file(s)", "deep/call.wma", ".take.wav", "bare", "19.txt and 5 more .txt"]:
+        assert words in caplog.text

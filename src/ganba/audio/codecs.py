@@ -13,17 +13,22 @@ from ganba.audio.pcm import to_int16
 # Container, encoder and bits a second, for mono speech at 16 kHz.
 CODECS = {"mp3": ("mp3", "libmp3lame", 48_000), "aac": ("mp4", "aac", 48_000), "opus": ("ogg", "libopus", 32_000)}
 
+# LAME's encoder delay and the decoder's. The header that should state them differs between FFmpeg versions, so the
+# file goes without one. The other containers state theirs rightly.
+_MP3_DELAY = 576 + 529
+
 
 def through_codec(samples: NDArray[np.int16], codec: str, rate_factor: float = 1.0) -> NDArray[np.int16]:
-    """Encode and decode [samples], keeping the length."""
+    """Encode and decode [samples], keeping the length and the timing."""
     container_name, encoder, bit_rate = CODECS[codec]
+    delay, options = (_MP3_DELAY, {"write_xing": "0"}) if codec == "mp3" else (0, {})
     file = io.BytesIO()
-    with av.open(file, "w", format=container_name) as container:
+    with av.open(file, "w", format=container_name, container_options=options) as container:
         stream = container.add_stream(encoder, rate=SAMPLE_RATE, layout="mono")
         assert isinstance(stream, av.AudioStream)
         stream.codec_context.bit_rate = int(bit_rate * rate_factor)
-        frame = av.AudioFrame.from_ndarray(np.array(samples)[None], format="s16", layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, delay))[None], format="s16", layout="mono")
         frame.sample_rate, frame.pts = SAMPLE_RATE, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
-    decoded = to_int16(decode(file.getvalue()))[: len(samples)]
+    decoded = to_int16(decode(file.getvalue()))[delay : delay + len(samples)]
     return np.pad(decoded, (0, len(samples) - len(decoded)))

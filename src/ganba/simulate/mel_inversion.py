@@ -35,8 +35,9 @@ def invert_mel(mel: Samples, samples: int, rng: np.random.Generator) -> Samples:
     previous = np.zeros(magnitude.shape, np.complex64)
     for _ in range(ITERATIONS):
         spectra = _stft(waveform)
-        ahead = spectra - MOMENTUM / (1 + MOMENTUM) * previous
-        waveform, previous = synthesise(ahead / (np.abs(ahead) + _TINY)), spectra
+        ahead: Spectra = spectra - MOMENTUM / (1 + MOMENTUM) * previous
+        ahead /= np.abs(ahead) + _TINY
+        waveform, previous = synthesise(ahead), spectra
     return waveform
 
 
