@@ -2,9 +2,10 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
+from operator import itemgetter
 from pathlib import Path
 
 from ganba.errors import InputError
@@ -19,29 +20,48 @@ _PREAMBLE = re.compile(r'\s*$|#+(\s|$)|"?sep=."?\s*$')
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of trimmed cells, at least one. `lines[i]` is the line of the file, from 1, that holds `rows[i]`."""
+    """Rows of trimmed cells, at least one. `lines[i]` is the line of the file, from 1, that holds `rows[i]`.
+
+    `comments` are the `# ` lines above the first row, by line.
+    """
 
     path: Path
     lines: Sequence[int]
     rows: Sequence[Row]
+    comments: Sequence[tuple[int, str]] = ()
 
     def error(self, row: int, problem: str) -> InputError:
         """The error to raise about `rows[row]`, naming its file and line."""
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
     def require_width(self, width: int) -> None:
+        if set(map(len, self.rows)) == {width}:
+            return
         for index, row in enumerate(self.rows):
             if len(row) != width:
                 raise self.error(index, f"expected {width} columns but found {len(row)}: {' | '.join(row)[:200]!r}.")
 
     def column(self, position: int) -> list[str]:
-        return [row[position] for row in self.rows]
+        return list(map(itemgetter(position), self.rows))
 
     def after(self, row: int) -> "Table":
         """The rows below a header."""
         if row + 1 == len(self.rows):
             raise self.error(row, "there are no rows below this header.")
         return replace(self, lines=self.lines[row + 1 :], rows=self.rows[row + 1 :])
+
+    def with_comment_as_header(self) -> Iterator["Table"]:
+        """The table below each comment that has a cell for every column, as NumPy writes a header. Nearest first."""
+        width = len(self.rows[0])
+        for line, comment in reversed(self.comments):
+            # NumPy leaves the header's delimiter to its caller, so it need not be that of the rows.
+            for mark in ("\t", ";", ",", None):
+                cells = [cell.strip(' \t"') for cell in comment.lstrip("#").strip().split(mark)]
+                # The sign may itself head a column of row numbers.
+                for header in (cells, [cell for cell in cells if cell], ["#", *cells]):
+                    if len(header) == width and (header[0] != "#" or self.rows[0][0].isdecimal()):
+                        yield Table(self.path, [line, *self.lines], [tuple(header), *self.rows])
+                        break
 
     def split_on_spaces(self) -> "Table":
         """For files that mix spaces with another delimiter, such as `speaker clip1,clip2`. Empty cells go."""
@@ -56,17 +76,19 @@ def read_table(path: Path) -> Table:
     text = _read_text(path)
     lines = text.split("\n")
     start = next((index for index, line in enumerate(lines) if not _PREAMBLE.match(line)), len(lines))
+    comments = [(number, line) for number, line in enumerate(lines[:start], 1) if line.startswith("#")]
     lines = lines[start:]
     delimiter = _find_delimiter(lines)
     if delimiter == " " and '"' not in text:
-        rows = [tuple(line.split()) for line in lines]
+        rows = list(map(tuple, map(str.split, lines)))
         ends: Sequence[int] = range(start + 1, start + 1 + len(rows))
     else:
         ends, rows = _parse_delimited(path, lines, delimiter, start)
-    kept = [index for index, row in enumerate(rows) if any(row)]
-    if not kept:
+    kept = list(map(any, rows))
+    if not any(kept):
         raise InputError(f"{path} is empty.")
-    return Table(path, [ends[index] for index in kept], _drop_empty_columns([rows[index] for index in kept]))
+    rows = _drop_empty_columns(list(compress(rows, kept)))
+    return Table(path, list(compress(ends, kept)), rows, comments[-_SAMPLE_LINES:])
 
 
 def _read_text(path: Path) -> str:

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from ganba.metrics.inversion import inversion_warning
 from ganba.metrics.protocol import read_protocol
 from ganba.metrics.reading import read_asv_scores, read_scores
 from ganba.metrics.writing import write_asv_scores, write_cm_scores
@@ -68,12 +69,15 @@ def test_layouts_with_a_protocol(measure, write, scores, protocol, attacks):
     assert (result["eer"], len(result["eer_by_attack"])) == (25, attacks)
 
 
-def test_subsets_are_pooled_with_a_warning_or_chosen(measure, command, write):
+def test_the_eval_subset_is_scored_unless_another_is_asked_for(measure, command, write):
     keys = lines("{speaker} {name} - - {attack} {key} notrim eval") + "S0 U9 - - A01 spoof notrim progress\n"
     protocol = ("--protocol", write(keys, "keys.txt"))
-    assert "--subset eval" in measure(write(lines(TWO) + "U9 9\n"), *protocol)["warnings"][0]
     for scores in (lines(TWO), lines(TWO) + "U9 9\n"):
-        assert measure(write(scores), *protocol, "--subset", "eval")["eer"] == 25
+        result = measure(write(scores), *protocol)
+        assert (result["eer"], result["subsets"], result["warnings"]) == (25, ["eval"], [])
+        assert measure(write(scores), *protocol, "--subset", "eval") == result
+    pooled = measure(write(lines(TWO) + "U9 9\n"), *protocol, "--subset", "all")
+    assert (pooled["trials"]["spoof"], "are pooled" in pooled["warnings"][0]) == (5, True)
     assert "eval, progress" in command(write(lines(TWO)), *protocol, "--subset", "dev").err
 
 
@@ -124,6 +128,8 @@ def test_inverted_scores_are_pointed_out_and_left_alone(command, write):
     result = command(write("bonafide 0\nspoof 1\n"))
     assert "inverted" in result.err
     assert "100.0000" in result.out
+    assert result.err == f"Warning: {inversion_warning([0], [1])}\n"
+    assert inversion_warning([1], [0]) is inversion_warning([1], [1]) is None
 
 
 def test_the_three_sasv_eers_from_a_joint_score_alone(measure, write):

@@ -1,33 +1,15 @@
-"""Which column of a score file or a protocol holds what: by its heading, or else by the challenges' layouts."""
+"""Which column holds what, in a file without a header: the layouts of the challenges."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ganba.metrics.cells import NO_ATTACK, as_key, as_number, plain
+from ganba.errors import InputError
+from ganba.metrics.cells import as_key, as_number
+from ganba.metrics.choices import SAMPLE_ROWS, Choice, holds_labels, holds_measurements, holds_numbers, labels_disagree
 from ganba.tables import Row, Table
 
-SCORE_ROLES = ("score", "cm_score", "asv_score", "sasv_score")
-KEY_ROLES = ("sasv_key", "asv_key", "key")
-
-# Headings as `plain` leaves them.
-_HEADINGS = {
-    "name": "filename file utterance utt uttid utteranceid trial trialid name id path audio flacfilename fileid",
-    "speaker": "spk speaker speakerid spkid",
-    "environment": "environment env environmentid",
-    "attack": "attack attackid attacklabel attacktype system systemid source",
-    "subset": "subset phase",
-    "key": "key label cmlabel cmkey padlabel class truth groundtruth trialtype",
-    "asv_key": "asvlabel asvkey",
-    "sasv_key": "sasvlabel sasvkey",
-    "score": "score scores llr",
-    "cm_score": "cmscore padscore cm pad",
-    "asv_score": "asvscore asv",
-    "sasv_score": "sasvscore sasv",
-}
-# These also head other things, so they yield to a more specific heading.
-_VAGUE_HEADINGS = ("id", "name", "trial", "path", "system", "source", "class")
-
-# Files without a header; `_` is a column that no metric needs. Among equally good fits, the first wins.
+# `_` is a column that no metric needs. Among equally good fits, the first wins.
 _LAYOUTS = (
     "name score",
     "name key",
@@ -48,79 +30,75 @@ _LAYOUTS = (
     "speaker name environment _ _ _ _ _ _ key _ subset",  # 2021 PA keys
     "speaker name _ _ attack key _ subset _ _ _ _ _",  # 2021 DF keys
 )
-_SAMPLE_ROWS = 50
 
 
-def find_columns(table: Table) -> tuple[Table, dict[str, list[str]]]:
-    """The table without its header, and its columns by role. A column of dashes counts as absent."""
-    header = _find_header(table)
-    if header is not None:
-        roles = _roles_by_heading(table, header)
-        table = table.after(header)
-    else:
-        table, roles = _match_layout(table)
-    table.require_width(len(roles))
-    columns = {role: table.column(position) for position, role in enumerate(roles) if role != "_"}
-    columns = {role: cells for role, cells in columns.items() if any(cell != NO_ATTACK for cell in cells)}
-    if header is None and roles == ["name", "key", "score"] and _names_are_sources(columns):
-        columns["attack"] = columns.pop("name")
-    return table, columns
-
-
-def _names_are_sources(columns: dict[str, list[str]]) -> bool:
-    """The organisers' ASV scores start with the attack, or `bonafide`, where other files have the utterance."""
-    return any(name.lower() in (NO_ATTACK, "bonafide") for name in set(columns.get("name", ())))
-
-
-def _role(heading: str) -> str:
-    return next((role for role, headings in _HEADINGS.items() if plain(heading) in headings.split()), "_")
-
-
-def _find_header(table: Table) -> int | None:
-    """The first row that heads a score or a label, unless data comes before it. Anything above it is a title."""
-    for index, row in enumerate(table.rows[:_SAMPLE_ROWS]):
-        if len(row) > 1 and any(as_key(cell) is not None for cell in row):
-            return None
-        roles = set(map(_role, row)) - {"_"}
-        if as_number(row[-1]) is None and roles.intersection(SCORE_ROLES + KEY_ROLES) and len(roles) > 1:
-            return index
-        if len(row) > 1 and as_number(row[-1]) is not None:
-            return None
-    return None
-
-
-def _roles_by_heading(table: Table, header: int) -> list[str]:
-    headings = table.rows[header]
-    roles = ["_"] * len(headings)
-    for position in sorted(range(len(headings)), key=lambda position: plain(headings[position]) in _VAGUE_HEADINGS):
-        role = _role(headings[position])
-        if role == "_" or role not in roles:
-            roles[position] = role
-        elif plain(headings[position]) not in _VAGUE_HEADINGS:
-            both = f"{headings[roles.index(role)]!r} and {headings[position]!r}"
-            raise table.error(header, f"the columns {both} mean the same. Rename or remove one.")
-    return roles
-
-
-def _match_layout(table: Table) -> tuple[Table, list[str]]:
-    sample = table.rows[:_SAMPLE_ROWS]
-    fit, roles = _best_layout(sample)
-    # `paste protocol scores` mixes spaces with tabs, and leaves the label inside a cell.
-    words = [tuple(" ".join(row).split()) for row in sample]
-    if words != list(sample):
-        word_fit, word_roles = _best_layout(words)
-        if word_fit > fit or (word_fit == fit and "key" in word_roles and "key" not in roles):
-            table, fit, roles = table.split_on_spaces(), word_fit, word_roles
-    if not roles:
-        raise table.error(
-            0,
-            f"{' | '.join(table.rows[0])[:200]!r} fits no known layout. Give the file a header that names its "
-            "columns, such as filename, label, attack and score.",
-        )
+def roles_by_layout(table: Table, score: Choice, label: Choice) -> tuple[Table, list[str]]:
+    """The table, less any columns that a choice rules out, and the role of each column."""
+    table, roles = _match_layout(table)
+    width = len(roles) or len(table.rows[0])
+    chosen = {"score": score.position(table, None, width), "key": label.position(table, None, width)}
+    if not roles and chosen == {"score": None, "key": None}:
+        raise _unknown_layout(table)
+    table.require_width(width)
+    roles = roles or ["_"] * width
+    dropped: set[int] = set()
+    for role, what, choice, rivals in (
+        ("score", "score", score, _possible_scores(table, roles)),
+        ("key", "label", label, _possible_labels(table, roles)),
+    ):
+        if chosen[role] is not None:
+            dropped |= set(rivals) - {chosen[role]}
+        elif len(rivals) > 1 and choice.needed:
+            raise choice.doubt(table, what, [f"{at + 1} ({table.rows[0][at]!r})" for at in rivals])
+        elif len(rivals) > 1 and role in roles:
+            dropped |= set(rivals)
+    kept = [at for at in range(width) if at not in dropped]
+    if dropped:
+        table = replace(table, rows=[tuple(row[at] for at in kept) for row in table.rows])
+        roles = best_layout(table.rows[:SAMPLE_ROWS])[1]
+    placed = dict(zip(kept, roles, strict=False))
+    if not roles or any(at is not None and placed.get(at) != role for role, at in chosen.items()):
+        raise _unknown_layout(table)
     return table, roles
 
 
-def _best_layout(sample: Sequence[Row]) -> tuple[float, list[str]]:
+def _unknown_layout(table: Table) -> InputError:
+    return table.error(
+        0,
+        f"{' | '.join(table.rows[0])[:200]!r} fits no known layout. Give the file a header that names its "
+        "columns, such as filename, label, attack and score.",
+    )
+
+
+def _possible_scores(table: Table, roles: list[str]) -> list[int]:
+    return [
+        at
+        for at, role in enumerate(roles)
+        if (holds_numbers(table, at) if role == "score" else holds_measurements(table, at))
+    ]
+
+
+def _possible_labels(table: Table, roles: list[str]) -> list[int]:
+    in_words = [at for at in range(len(roles)) if holds_labels(table, at)]
+    if not in_words:
+        return []
+    label = next((at for at in in_words if roles[at] == "key"), in_words[-1])
+    return [at for at, role in enumerate(roles) if at == label or labels_disagree(table, label, at, role == "attack")]
+
+
+def _match_layout(table: Table) -> tuple[Table, list[str]]:
+    sample = table.rows[:SAMPLE_ROWS]
+    fit, roles = best_layout(sample)
+    # `paste protocol scores` mixes spaces with tabs, and leaves the label inside a cell.
+    words = [tuple(" ".join(row).split()) for row in sample]
+    if words != list(sample):
+        word_fit, word_roles = best_layout(words)
+        if word_fit > fit or (word_fit == fit and "key" in word_roles and "key" not in roles):
+            table, fit, roles = table.split_on_spaces(), word_fit, word_roles
+    return table, roles
+
+
+def best_layout(sample: Sequence[Row]) -> tuple[float, list[str]]:
     """The layout of the usual width whose labels and scores fit best, and the share of them that do."""
     width = Counter(map(len, sample)).most_common(1)[0][0]
     rows = [row for row in sample if len(row) == width]

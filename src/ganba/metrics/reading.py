@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from ganba.errors import InputError
 from ganba.metrics.cells import Key
+from ganba.metrics.choices import NO_CHOICE, NOT_NEEDED, Choice
 from ganba.metrics.curves import Floats
 from ganba.metrics.trials import TrialList, index_trials, read_trial_list
 
-_FOLDER_OR_EXTENSION = re.compile(r"^.*[/\\]|\.(flac|wav|mp3|ogg|opus|m4a|webm)$", re.IGNORECASE)
+_FOLDER_OR_EXTENSION = re.compile(
+    r"^.*[/\\]|\.(flac|wav|mp[34]|ogg|opus|m4a|webm|aac|aiff?|amr|caf|sph|3gp|mk[av]|mov)$", re.IGNORECASE
+)
 
 
 class AsvScores(NamedTuple):
@@ -25,7 +28,7 @@ class AsvScores(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelledScores:
-    """One entry per trial. `scores` holds the score columns that the file has, by their roles in `layouts`."""
+    """One entry per trial. `scores` holds the score columns that the file has, by their roles in `headings`."""
 
     path: Path
     keys: NDArray[np.int8]
@@ -45,18 +48,67 @@ class LabelledScores:
     def by_speaker_key(self, scores: Floats) -> AsvScores:
         return AsvScores(*(scores[self.keys == key] for key in (Key.TARGET, Key.NONTARGET, Key.SPOOF)))
 
+    def asv_scores(self) -> AsvScores:
+        scores = self.scores.get("asv_score", self.scores.get("score"))
+        if scores is None:
+            raise InputError(f"{self.path} has no ASV scores. Name their column asv_score.")
+        return self.by_speaker_key(scores)
 
-def read_scores(path: Path, protocol: Path | None = None, subset: str | None = None) -> LabelledScores:
-    """Read scores with their own labels or a protocol's. `subset` keeps one subset of ASVspoof 2021's keys."""
-    scored = read_trial_list(path)
+
+def read_scores(
+    path: Path,
+    protocol: Path | None = None,
+    subset: str | None = None,
+    score: Choice = NO_CHOICE,
+    label: Choice = NO_CHOICE,
+) -> LabelledScores:
+    """Read scores with their own labels or a protocol's, which is then the file that `label` chooses a column of.
+
+    Of keys with subsets, as ASVspoof 2021's, `eval` is kept unless `subset` names another, or `all`.
+    """
+    scored, truth = _read_both(path, protocol, score, label)
+    return _labelled(scored, truth, subset)
+
+
+def read_asv_trials(
+    path: Path,
+    protocol: Path | None = None,
+    subset: str | None = None,
+    score: Choice = NO_CHOICE,
+    label: Choice = NO_CHOICE,
+) -> LabelledScores:
+    """`read_scores` for target, non-target and spoof trials. `subset` counts only if they have subsets."""
+    scored, truth = _read_both(path, protocol, score, label)
+    trials = _labelled(scored, truth, subset if "subset" in truth.text else None)
+    trials.require(Key.TARGET, Key.NONTARGET, Key.SPOOF)
+    return trials
+
+
+def read_asv_scores(path: Path, protocol: Path | None = None, subset: str | None = None) -> AsvScores:
+    """Read an ASV system's scores of target, non-target and spoof trials, such as the organisers'."""
+    return read_asv_trials(path, protocol, subset).asv_scores()
+
+
+def _read_both(path: Path, protocol: Path | None, score: Choice, label: Choice) -> tuple[TrialList, TrialList]:
+    """The file with the scores and the one with the labels, which may be the same."""
+    scored = read_trial_list(path, score, label if protocol is None else NOT_NEEDED)
     if not scored.scores:
-        raise InputError(f"{path} has no score column. In a header, name it score. A protocol goes after --protocol.")
-    truth = scored if protocol is None else read_trial_list(protocol)
+        choose = f", or choose it with {score.option}" if score.option else ""
+        raise InputError(
+            f"{path} has no score column. In a header, name it score{choose}. A protocol goes after --protocol."
+        )
+    truth = scored if protocol is None else read_trial_list(protocol, NOT_NEEDED, label)
     if truth.keys is None:
-        advice = "Give the labels with --protocol FILE." if protocol is None else "Each trial needs one, such as spoof."
-        raise InputError(f"{truth.table.path} has no label column. {advice}")
-    wanted = _rows_of_subset(truth, subset)
-    if protocol is not None:
+        advice = "Give the labels with --protocol FILE" if protocol is None else "Each trial needs one, such as spoof"
+        choose = f", or choose their column with {label.option}" if label.option else ""
+        raise InputError(f"{truth.table.path} has no label column. {advice}{choose}.")
+    return scored, truth
+
+
+def _labelled(scored: TrialList, truth: TrialList, subset: str | None) -> LabelledScores:
+    assert truth.keys is not None
+    wanted = truth.rows_of(subset)
+    if truth is not scored:
         rows = _match_rows(scored, truth, wanted)
         _require_same_labels(scored, rows, truth.keys[wanted])
     else:
@@ -71,33 +123,13 @@ def read_scores(path: Path, protocol: Path | None = None, subset: str | None = N
 
     attacks, subsets = column("attack"), column("subset")
     return LabelledScores(
-        path=path,
+        path=scored.table.path,
         keys=truth.keys[wanted],
         scores={role: scores[rows] for role, scores in scored.scores.items()},
         attacks=None if attacks is None else attacks.astype(str),
         speakers=column("speaker"),
         subsets=() if subsets is None else tuple(sorted(set(map(str.lower, set(subsets))))),
     )
-
-
-def read_asv_scores(path: Path, protocol: Path | None = None, subset: str | None = None) -> AsvScores:
-    """Read an ASV system's scores of target, non-target and spoof trials, such as the organisers'."""
-    trials = read_scores(path, protocol, subset)
-    trials.require(Key.TARGET, Key.NONTARGET, Key.SPOOF)
-    scores = trials.scores.get("asv_score", trials.scores.get("score"))
-    if scores is None:
-        raise InputError(f"{path} has no ASV scores. Name their column asv_score.")
-    return trials.by_speaker_key(scores)
-
-
-def _rows_of_subset(truth: TrialList, subset: str | None) -> NDArray[np.intp]:
-    if subset is None:
-        return np.arange(len(truth.table.rows))
-    subsets = [name.lower() for name in truth.text.get("subset", [])]
-    if subset.lower() not in subsets:
-        known = ", ".join(sorted(set(subsets))) or "none"
-        raise InputError(f"{truth.table.path} has no subset {subset!r}. Its subsets: {known}.")
-    return np.flatnonzero([name == subset.lower() for name in subsets])
 
 
 def _identities(trials: TrialList, with_speaker: bool, bare: bool = False) -> list[str]:
@@ -131,7 +163,7 @@ def _match_rows(scored: TrialList, truth: TrialList, wanted: NDArray[np.intp]) -
     rows = np.full(len(listed), -1)
     rows[places] = np.arange(len(given))
     if (missing := wanted[rows[wanted] < 0]).size:
-        advice = ", or choose a part with --subset" if "subset" in truth.text else ""
+        advice = ", or choose the part that you scored with --subset" if "subset" in truth.text else ""
         raise truth.table.error(
             missing[0],
             f"the trial {listed[missing[0]]!r} is missing from {scored.table.path} ({missing.size} such in all). "

@@ -57,6 +57,8 @@ def as_json(summary: Summary, trials: LabelledScores, intervals: Intervals | Non
         result |= {f"{name}_interval": list(map(_finite, ends)) for name, ends in intervals.pooled.items()}
         result["eer_interval_by_attack"] = {name: list(map(_finite, ends)) for name, ends in intervals.attacks.items()}
         result["resampled"] = intervals.unit
+    if trials.subsets:
+        result["subsets"] = trials.subsets
     return json.dumps(result | {"trials": _counts(trials), "warnings": summary.warnings}, allow_nan=False)
 
 
@@ -71,7 +73,8 @@ def as_text(summary: Summary, trials: LabelledScores, intervals: Intervals | Non
         rows += [("", "", ""), ("Attack", "EER (%)", "")]
         rows += [(name, _number(one.curve().eer), _range(attacks.get(name))) for name, one in summary.attacks.items()]
     width = max(len(title) for title, _, _ in rows)
-    lines = ["Trials: " + ", ".join(f"{count:,} {key}" for key, count in _counts(trials).items()), ""]
+    part = f" ({', '.join(trials.subsets)})" if trials.subsets else ""
+    lines = [f"Trials{part}: " + ", ".join(f"{count:,} {key}" for key, count in _counts(trials).items()), ""]
     lines += [f"{title:<{width}}  {value:>9}  {ends}".rstrip() for title, value, ends in rows]
     if intervals:
         lines += ["", f"In brackets: 95 % bootstrap intervals over {intervals.unit}."]

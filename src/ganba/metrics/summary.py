@@ -11,6 +11,7 @@ from ganba.metrics.bootstrap import eer_interval
 from ganba.metrics.cells import NO_ATTACK, Key
 from ganba.metrics.costs import act_dcf, cllr, min_adcf, min_dcf
 from ganba.metrics.curves import ErrorCurve, Floats, eer, error_curve
+from ganba.metrics.inversion import inversion_warning_at
 from ganba.metrics.reading import AsvScores, LabelledScores
 from ganba.metrics.tandem import min_tdcf, teer
 
@@ -127,14 +128,11 @@ def _add_warnings(summary: Summary, trials: LabelledScores, asv: AsvScores | Non
     if "sasv_eer" in summary.values and summary.detections["eer"] is not summary.detections["sv_eer"]:
         rates["The SASV scores"] = summary.values["sasv_eer"]
     for subject, rate in rates.items():
-        if rate > 50:
-            summary.warnings.append(
-                f"{subject} look inverted: their EER is {rate:.1f} %. Higher must mean bona fide, or the same "
-                "speaker. Unless an attack caused this, negate them."
-            )
+        if warning := inversion_warning_at(rate, subject):
+            summary.warnings.append(warning)
     if len(trials.subsets) > 1:
         summary.warnings.append(
-            f"The subsets {', '.join(trials.subsets)} are pooled. For the challenge's figures, add --subset eval."
+            f"The subsets {', '.join(trials.subsets)} are pooled. The challenge's figures are of eval alone."
         )
     if math.isinf(summary.values.get("cllr", 0)):
         summary.warnings.append("Cllr is infinite, because a trial has an infinite score of the wrong sign.")

@@ -7,15 +7,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ganba.errors import InputError
 from ganba.metrics.cells import Key, parse_keys, parse_scores
+from ganba.metrics.choices import Choice
+from ganba.metrics.columns import find_columns
 from ganba.metrics.curves import Floats
-from ganba.metrics.layouts import KEY_ROLES, SCORE_ROLES, find_columns
+from ganba.metrics.headings import KEY_ROLES, SCORE_ROLES
 from ganba.tables import Table, read_table
+
+CHALLENGE_SUBSET = "eval"
+ALL_SUBSETS = "all"
 
 
 @dataclass(frozen=True)
 class TrialList:
-    """`text` and `scores` hold the columns that the file has, by their roles in `layouts`."""
+    """`text` and `scores` hold the columns that the file has, by their roles in `headings`."""
 
     table: Table
     text: Mapping[str, list[str]]
@@ -27,9 +33,22 @@ class TrialList:
         """Whether a trial is an utterance against a claimed speaker, so that an utterance may come several times."""
         return self.keys is not None and bool(np.isin(self.keys, (Key.TARGET, Key.NONTARGET)).any())
 
+    def rows_of(self, subset: str | None) -> NDArray[np.intp]:
+        """The rows of one subset, or of `all`. The default is the challenge's own, where the file has it."""
+        cells = self.text.get("subset", [])
+        known = {cell.lower() for cell in set(cells)}
+        wanted = CHALLENGE_SUBSET if subset is None else subset.lower()
+        if wanted in known:
+            return np.flatnonzero([cell.lower() == wanted for cell in cells])
+        if subset is None or wanted == ALL_SUBSETS:
+            return np.arange(len(self.table.rows))
+        raise InputError(
+            f"{self.table.path} has no subset {subset!r}. Its subsets: {', '.join(sorted(known)) or 'none'}."
+        )
 
-def read_trial_list(path: Path) -> TrialList:
-    table, columns = find_columns(read_table(path))
+
+def read_trial_list(path: Path, score: Choice, label: Choice) -> TrialList:
+    table, columns = find_columns(read_table(path), score, label)
     scores = {role: parse_scores(table, columns.pop(role)) for role in SCORE_ROLES if role in columns}
     paired = "cm_score" in scores and "asv_score" in scores
     labels = [
