@@ -63,3 +63,21 @@ def test_the_official_trial_list(real_data, tmp_path):
     check_listing(listing)
     assert (len(listing.trials), sum(trial.key == "target" for trial in listing.trials)) == (37720, 18860)
     assert {utterance.speaker for utterance in listing.utterances} == VOXCELEB_TEST_SPEAKERS
+
+
+@pytest.mark.parametrize("given", ["", "wav"])
+def test_the_cleaned_list_is_read_and_preferred(tmp_path, given):
+    touch(tmp_path / "wav", CLIPS)
+    (tmp_path / "veri_test2.txt").write_text(f"0 {CLIPS[2]} {CLIPS[1]}\n")
+    expected = (Trial(CLIPS[2], CLIPS[1], "eval", "nontarget"),)
+    assert read_background(tmp_path / given).trials == expected
+    (tmp_path / "veri_test.txt").write_text(f"1 {CLIPS[2]} {CLIPS[3]}\n")
+    assert read_background(tmp_path / given).trials == expected
+
+
+def test_files_that_are_not_used_are_named(tmp_path, caplog):
+    touch(tmp_path, ["ann/1.wav", "ann/2.wma", "bob/1.mov", "notes.txt"])
+    (tmp_path / "speakers.csv").write_text("# speaker,gender\nann,f\nbob,m\n")
+    (tmp_path / "veri_test2.txt").write_text("0 ann/1.wav bob/1.mov\n")
+    assert [one.gender for one in read_background(tmp_path).utterances] == ["f", "m"]
+    assert [line.strip() for line in caplog.messages[0].splitlines()[1:]] == ["notes.txt", "ann/2.wma"]

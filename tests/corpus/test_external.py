@@ -45,3 +45,13 @@ def test_the_asvspoof_sample(real_data, tmp_path, protocol):
     columns = (corpus.speakers, corpus.names, corpus.environments, corpus.attacks)
     lines = (sample / protocol).read_text().splitlines()
     assert [[column[row] for column in columns] for row in corpus.rows("eval")] == [line.split()[:4] for line in lines]
+
+
+def test_only_the_eval_subset_of_2021_keys_is_listed_unless_asked(folder, caplog):
+    protocol = folder.parent / "keys.txt"
+    protocol.write_text("S1 b alaw ita_tx A07 spoof notrim progress\nS2 a.1 none - - bonafide notrim eval\n")
+    for subset, speakers in [(None, ["S2"]), ("Progress", ["S1"]), ("all", ["S1", "S2"])]:
+        assert [one.speaker for one in read_external(protocol, folder, subset).utterances] == speakers
+    assert [("left out 1" in text, "pooled" in text) for text in caplog.messages] == [(True, False), (False, True)]
+    with pytest.raises(InputError, match="Its subsets: eval, progress"):
+        read_external(protocol, folder, "dev")

@@ -9,7 +9,8 @@ from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
 from ganba.tables import read_table
 
-TRIAL_LIST = "veri_test.txt"
+# The cleaned list comes first: it is the original less its faulty trials.
+TRIAL_LISTS = ("veri_test2.txt", "veri_test.txt")
 VOXCELEB_TEST_SPEAKERS = frozenset(f"id{number}" for number in range(10270, 10310))
 
 _VOXCELEB_SPEAKER = re.compile(r"id\d{5}")
@@ -19,10 +20,10 @@ _KEYS = {"1": "target", "0": "nontarget"}
 def read_background(folder: Path) -> Listing:
     """Each clip is named by its path from the speaker's folder on. Only VoxCeleb's test speakers are not in train."""
     roots = _voxceleb_roots(folder) or [folder]
-    speakers = [(root, speaker) for root in roots for speaker in read_speakers(root)]
+    speakers = [(root, speaker) for root in roots for speaker in read_speakers(root, TRIAL_LISTS)]
     clips = [(clip.relative_to(root).as_posix(), clip, speaker) for root, speaker in speakers for clip in speaker.clips]
     places = [folder, *(root.parent for root in roots if root.name == "wav")]
-    trial_list = next((place / TRIAL_LIST for place in places if (place / TRIAL_LIST).is_file()), None)
+    trial_list = next((place / name for name in TRIAL_LISTS for place in places if (place / name).is_file()), None)
     trials = _read_trials(trial_list, {name for name, _, _ in clips}) if trial_list else ()
     held_out = VOXCELEB_TEST_SPEAKERS | {_speaker(name) for trial in trials for name in (trial.model, trial.utterance)}
     utterances = (

@@ -1,5 +1,6 @@
 """Another database to evaluate on: a countermeasure protocol and a folder of audio."""
 
+import logging
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,9 +11,17 @@ from ganba.errors import InputError
 from ganba.metrics.protocol import read_protocol
 
 
-def read_external(protocol: Path, audio_folder: Path) -> Listing:
-    """Every utterance of the protocol, in the eval split. One that names no speaker is a speaker of its own."""
-    listed = read_protocol(protocol)
+def read_external(protocol: Path, audio_folder: Path, subset: str | None = None) -> Listing:
+    """The utterances of the protocol, in the eval split. One that names no speaker is a speaker of its own.
+
+    Of keys with subsets, as ASVspoof 2021's, `eval` is kept unless `subset` names another, or `all`.
+    """
+    listed = read_protocol(protocol, subset)
+    log = logging.getLogger(__name__)
+    if len(listed.subsets) > 1:
+        log.warning("The subsets %s of %s are pooled.", ", ".join(listed.subsets), protocol)
+    elif listed.left_out and subset is None:
+        log.warning("Kept the eval subset of %s, and left out %d utterance(s) of others.", protocol, listed.left_out)
     paths = _find_files(listed.names, audio_folder)
     speakers = listed.speakers or listed.names
     environments = listed.environments or [NONE] * len(paths)

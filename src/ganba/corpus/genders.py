@@ -48,12 +48,14 @@ def read_genders(folder: Path, speakers: Collection[str]) -> dict[str, Gender]:
 
 def _columns(table: Table) -> tuple[Table, list[str], list[str]]:
     """The rows below the header, and their speaker and gender cells. Anything above the header is a title."""
-    for index, row in enumerate(table.rows):
+    candidates = [(table, range(len(table.rows))), *((headed, range(1)) for headed in table.with_comment_as_header())]
+    for headed, index in ((headed, index) for headed, indices in candidates for index in indices):
+        row = headed.rows[index]
         headings = [plain(cell) for cell in row]
         speaker = [headings.index(heading) for heading in _SPEAKER_HEADINGS if heading in headings]
         gender = [headings.index(heading) for heading in _GENDER_HEADINGS if heading in headings]
         if speaker and gender:
-            body = table.after(index)
+            body = headed.after(index)
             for number, cells in enumerate(body.rows):
                 if any(cells[len(row) :]):
                     raise body.error(number, "there are more cells than headings. Quote a name that holds a comma.")
