@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench pipeline
+.PHONY: demo test lint bench
 
 demo: .venv/.installed
 	"$(BIN)/dvc" repro
@@ -19,9 +19,6 @@ lint: .venv/.installed
 
 bench: .venv/.installed
 	"$(BIN)/python" -m benchmarks $(ARGS)
-
-pipeline: .venv/.installed
-	"$(BIN)/python" scripts/pipeline_code.py
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

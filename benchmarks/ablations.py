@@ -12,17 +12,18 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from ganba.corpus.store import PackedStore
-from ganba.evaluation.audit.plan import REFERENCE, carry_out, choose
-from ganba.evaluation.audit.victim import Victim
-from ganba.evaluation.pad_scores import score_held_out
+from ganba.corpus.rows import held_out_rows, per_row
+from ganba.evaluation.audit.plan import REFERENCE, choose
+from ganba.evaluation.measuring import Subject
 from ganba.evaluation.results import REFERENCE_ATTACKS, Labels
+from ganba.features.batches import over_clips
 from ganba.metrics.curves import eer
-from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.detector import Detector
+from ganba.pipeline.adaptive import coded_clips, starting_pad
+from ganba.pipeline.auditing import new_audit
 from ganba.pipeline.job import Job, start_command
 from ganba.pipeline.layout import Workspace
-from ganba.pipeline.stages.audit import new_audit
-from ganba.pipeline.systems import load_tandem
+from ganba.pipeline.subjects import load_board
 from ganba.settings import AuditSettings
 from ganba.training.robust import train_robust
 
@@ -39,19 +40,23 @@ AUDIT = AuditSettings(
 )
 
 
-def train(job: Job, changes: str) -> Pad:
+def train(job: Job, changes: str) -> Detector:
     values = {key: YAML().load(value) for key, value in (change.split("=") for change in changes.split())}
     settings = replace(job.params.robust, **values)
-    spec = PadSpec(settings.network, settings.window_frames, job.params.pad.lcnn_widths, settings.floor_decibels)
-    coded = [PackedStore(job.workspace.data("coded"))]
-    return train_robust(spec, job.crops, coded, settings, job.trainer("harden_ganba-robust"))
+    trainer = job.trainer("harden_ganba-robust")
+    return train_robust(
+        trainer.new(lambda: starting_pad(job, settings)), job.crops, [coded_clips(job)], settings, trainer
+    )
 
 
-def dev_eers(job: Job, pad: Pad) -> list[float]:
-    labels = Labels(pad.spec.architecture, job.params.back_ends[0])
-    tandem = load_tandem(job, score_held_out(pad, job.corpus, job.device), labels.asv)
-    audit, dev = new_audit(job, Victim.of(labels, tandem, pad), AUDIT), tandem.score("dev")
-    findings = carry_out(audit, choose(audit, [REFERENCE, "pgd=1"]), "dev")
+def dev_eers(job: Job, pad: Detector) -> list[float]:
+    rows = held_out_rows(job.corpus)
+    board = load_board(job, per_row(over_clips(pad.score, job.corpus.audio, rows, job.device, ""), rows, job.corpus))
+    audit, dev = (
+        new_audit(job, Subject(Labels(pad.spec.architecture, board.back_end), pad, board), AUDIT),
+        board.score("dev"),
+    )
+    findings = audit.carry_out(choose(audit.attacker, [REFERENCE, "pgd=1"]), "dev")
     scores = {(found.labels.attack, found.labels.epsilon): found.changed.pad_scores for found in findings}
     return [eer(dev.bonafide, spoofs) for spoofs in (dev.spoof, *map(scores.get, (*REFERENCE_ATTACKS, ("pgd", 1))))]
 

@@ -16,23 +16,28 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.plain import PlainLcnn, in_default_layout
+from benchmarks.plain import Logits, PlainLcnn, in_default_layout
 from benchmarks.timing import Inputs, Row, Work, seconds
+from ganba.attacks.attack import run_attack
+from ganba.attacks.budgets import GainBudget
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import pgd
+from ganba.attacks.victim import Victim
 from ganba.corpus.store import PackedStore, write_store
 from ganba.device import mixed_precision, pick_device, reuse_freed_memory
-from ganba.evaluation.attacking import by_gradient
 from ganba.evaluation.trials import compare
-from ganba.features.clips import Clips
+from ganba.features.clips import Audio, Clips
+from ganba.features.spectrogram import sample_count
+from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.detector import Detector, PadSpec
+from ganba.models.pad.loading import build_detector
 from ganba.report import names
 from ganba.settings import GanbaSettings
 from ganba.training.crops import TrainCrops
+from ganba.training.generators import white_box_loss
 from ganba.training.loop import Objective, Trainer
-from ganba.training.pad import pad_objective
-from ganba.training.white_box import white_box_loss
+from ganba.training.pad import classification_loss, pad_objective
 
 WIDTHS = (16, 16, 24, 24, 32, 32, 16, 16, 16)
 DEVICE = pick_device()
@@ -78,7 +83,7 @@ def finished_seconds(work: Work, rounds: int) -> float:
 
 
 def plain_steps(parts: Sequence[tuple[nn.Module, Callable[[nn.Module], Tensor]]]) -> Work:
-    optimisers = [torch.optim.AdamW(module.to(DEVICE).parameters()) for module, _ in parts]
+    optimisers = [torch.optim.AdamW(module.to(DEVICE).requires_grad_(False).parameters()) for module, _ in parts]
 
     def work() -> None:
         # PyTorch's default, which the product turns off for its float32 scores.
@@ -102,20 +107,25 @@ def spectrograms(count: int, frames: int) -> Tensor:
     return torch.randn(count, frames, 256, device=DEVICE) * 3 - 7
 
 
+def noise(count: int, frames: int) -> Audio:
+    return Audio(torch.randn(count, sample_count(frames), device=DEVICE) / 30)
+
+
 def steps_of(batch: int, frames: int) -> str:
     return f"{STEPS} steps of {batch} × {frames} frames"
 
 
 def classify(inputs: Any) -> Callable[[nn.Module], Tensor]:
     def loss(module: nn.Module) -> Tensor:
-        logits = module(inputs() if callable(inputs) else inputs)
-        return functional.cross_entropy(logits, torch.arange(len(logits), device=DEVICE) % 2)
+        outputs = module(inputs() if callable(inputs) else inputs)
+        labels = torch.arange(len(outputs), device=DEVICE) % 2
+        return functional.cross_entropy(outputs, labels) if outputs.ndim == 2 else classification_loss(outputs, labels)
 
     return loss
 
 
-def new_pad(frames: int, architecture: str = "lcnn") -> Pad:
-    return Pad(PadSpec(architecture, frames, WIDTHS)).to(DEVICE)
+def new_pad(frames: int, architecture: str = "lcnn") -> Detector:
+    return build_detector(PadSpec(architecture, frames, WIDTHS)).to(DEVICE)
 
 
 def pad_step(architecture: str, batch: int, frames: int) -> Case:
@@ -126,33 +136,43 @@ def pad_step(architecture: str, batch: int, frames: int) -> Case:
 
 
 def tdnn_step(batch: int, frames: int) -> Case:
-    tdnn, loss = Verifier(512, 200).tdnn, classify(Clips.unpadded(torch.randn(batch, frames, 24, device=DEVICE) + 80))
+    tdnn, loss = (
+        Verifier(XVector(512), 200).embedder.tdnn,
+        classify(Clips.unpadded(torch.randn(batch, frames, 24, device=DEVICE) + 80)),
+    )
     plain = plain_steps([(in_default_layout(tdnn), loss)])
     return Case("TDNN training", steps_of(batch, frames), "plain", plain, our_steps([(tdnn, loss)]))
 
 
 def pgd_100(batch: int, frames: int) -> Case:
     count, rounds = (batch, 2) if DEVICE.type == "cuda" else (batch // 4, 1)
-    pad, spoofs = new_pad(frames).eval().requires_grad_(False), spectrograms(count, frames)
-    model = foolbox.PyTorchModel(PlainLcnn.like(pad).eval().requires_grad_(False), (-99, 99), DEVICE)
+    pad, spoofs = new_pad(frames).eval().requires_grad_(False), noise(count, frames)
+    model = foolbox.PyTorchModel(Logits(PlainLcnn.like(pad)).to(DEVICE).eval().requires_grad_(False), (-99, 99), DEVICE)
     labels = torch.ones(count, dtype=torch.long, device=DEVICE)
-    theirs = partial(foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100).run, model, spoofs, labels, epsilon=1.0)
-    ours = partial(by_gradient(pgd(1.0, 100), pad), Clips.unpadded(spoofs))
+    theirs = partial(
+        foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100).run,
+        model,
+        spoofs.spectrogram.features,
+        labels,
+        epsilon=1.0,
+    )
+    ours = partial(run_attack, pgd(GainBudget(1.0), 100), Victim(pad), spoofs)
     return Case("PGD-100", f"{count} × {frames} frames", "foolbox on the plain LCNN", theirs, ours, rounds)
 
 
 def ganba_step(batch: int, frames: int) -> Case:
-    spoofs, others = spectrograms(batch, frames).chunk(2)
+    spoofs, others = noise(batch // 2, frames), spectrograms(batch // 2, frames)
     settings = GanbaSettings(10, 1e-3, 3e-4, frames, 1, 1)
 
     def halves(generator: nn.Module, pad: Any, verifier: Any) -> list[tuple[nn.Module, Callable[[nn.Module], Tensor]]]:
-        loss = white_box_loss(pad.to(DEVICE).eval().requires_grad_(False), verifier.to(DEVICE), settings)
+        pad.margin = lambda audio: pad(audio.spectrogram.features)
+        loss = partial(white_box_loss, settings, Victim(pad.to(DEVICE).eval(), verifier.to(DEVICE)))
         return [
             (generator, lambda module: loss(spoofs, module(spoofs)).mean()),
-            (pad, classify(lambda: torch.cat([others, generator(spoofs)]))),
+            (pad, classify(lambda: torch.cat([others, generator(spoofs).spectrogram.features]))),
         ]
 
-    generator, pad, verifier = Generator(), new_pad(frames), Verifier(512, 200).eval().requires_grad_(False)
+    generator, pad, verifier = Generator(), new_pad(frames), Verifier(XVector(512), 200).eval().requires_grad_(False)
     plain = plain_steps(halves(in_default_layout(generator), PlainLcnn.like(pad), in_default_layout(verifier)))
     ours = our_steps(halves(generator, pad, verifier))
     return Case("GANBA, both halves", steps_of(batch, frames), "plain", plain, ours, 2)
@@ -180,7 +200,7 @@ def real_training(store: PackedStore, batch: int, frames: int) -> Case:
 
 
 def plda_trials() -> Row:
-    rng, verifier = np.random.default_rng(0), Verifier(512, 200).to(DEVICE)
+    rng, verifier = np.random.default_rng(0), Verifier(XVector(512), 200).to(DEVICE)
     embeddings, (models, tests) = (
         rng.normal(size=(70_000, 200)).astype(np.float32),
         rng.integers(70_000, size=(2, TRIALS)),

@@ -5,7 +5,8 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from ganba.models.pad.detector import LOG_POWER_SPREAD, Pad
+from ganba.models.pad.detector import Detector
+from ganba.models.pad.spectrogram import LOG_POWER_SPREAD
 
 
 class PlainMaxFeatureMap(nn.Module):
@@ -15,6 +16,8 @@ class PlainMaxFeatureMap(nn.Module):
 
 class PlainLcnn(nn.Module):
     """Convolution, max-feature-map, pooling: in the textbook order, at full resolution."""
+
+    has_gradients = True
 
     def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
@@ -28,12 +31,16 @@ class PlainLcnn(nn.Module):
         self.head = nn.Sequential(nn.Linear(features, 128), PlainMaxFeatureMap(), nn.Dropout(0.3), nn.Linear(64, 2))
 
     @classmethod
-    def like(cls, pad: Pad) -> "PlainLcnn":
+    def like(cls, pad: Detector) -> "PlainLcnn":
         plain = cls(pad.spec.lcnn_widths)
         plain.load_state_dict(dict(zip(plain.state_dict(), pad.state_dict().values(), strict=True)))
         return plain
 
     def forward(self, windows: Tensor) -> Tensor:
+        logits = self.logits(windows)
+        return logits[:, 0] - logits[:, 1]
+
+    def logits(self, windows: Tensor) -> Tensor:
         image = (windows - windows.mean((1, 2), keepdim=True))[:, None] / LOG_POWER_SPREAD
         return self.head(self.body(image).mean(2).flatten(1))
 
@@ -46,3 +53,15 @@ def in_default_layout(module: nn.Module) -> nn.Module:
             layer.weight.data = layer.weight.data.clone(memory_format=torch.contiguous_format)
             layer.register_forward_pre_hook(lambda _, inputs: inputs[0].flatten().view(inputs[0].shape))
     return plain
+
+
+class Logits(nn.Module):
+    """A PAD's margin as the two logits that foolbox wants."""
+
+    def __init__(self, pad: nn.Module) -> None:
+        super().__init__()
+        self.pad = pad
+
+    def forward(self, windows: Tensor) -> Tensor:
+        margins = self.pad(windows)
+        return torch.stack([margins, torch.zeros_like(margins)], dim=1)

@@ -14,6 +14,9 @@ SAMPLE_RATE = 16_000
 # Imported on first use, so that `import ganba` loads neither torch nor onnxruntime.
 _HOMES = {
     "load_pad": "ganba.export.weights",
+    "attack": "ganba.api.attacking",
+    "load_corpus": "ganba.api.clips",
+    "load_model": "ganba.pipeline.named_models",
     "InputError": "ganba.errors",
     "PadResult": "ganba.runtime.system",
     "System": "ganba.runtime.system",
@@ -22,8 +25,11 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from ganba.api.attacking import attack as attack
+    from ganba.api.clips import load_corpus as load_corpus
     from ganba.errors import InputError as InputError
     from ganba.export.weights import load_pad as load_pad
+    from ganba.pipeline.named_models import load_model as load_model
     from ganba.runtime.system import PadResult as PadResult
     from ganba.runtime.system import System as System
     from ganba.runtime.system import Verification as Verification

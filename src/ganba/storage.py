@@ -3,22 +3,31 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from ganba.atomic import replacing
 from ganba.errors import InputError
 
-FORMAT_VERSION = 1
+# Format 2 added the user's own models, and gave the ASV's embedder a name of its own.
+FORMAT_VERSION = 2
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+def plain_copies(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """safetensors refuses tied weights and those of a recurrent layer, which share their memory."""
+    return {name: t.detach().to("cpu", memory_format=torch.contiguous_format, copy=True) for name, t in tensors.items()}
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], description: Mapping[str, Any]) -> None:
     # One metadata key, because safetensors writes several in a random order and DVC hashes the bytes.
     metadata = {"ganba": json.dumps({"format": FORMAT_VERSION, "description": description}, sort_keys=True)}
-    content = save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, metadata)
+    content = save(plain_copies(tensors), metadata)
     with replacing(path) as partial:
         partial.write_bytes(content)
 
@@ -33,3 +42,12 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     if header["format"] > FORMAT_VERSION:
         raise InputError(f"{path} has format {header['format']}, newer than this ganba reads. Upgrade ganba.")
     return tensors, header["description"]
+
+
+def restore(module: Module, weights: Mapping[str, Tensor], path: Path) -> Module:
+    """The module with the weights that `path` held, in eval mode."""
+    try:
+        module.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"{path} does not fit the network that its code now builds. {error}") from error
+    return module.eval()

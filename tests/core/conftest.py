@@ -3,8 +3,10 @@ import pytest
 import torch
 
 from ganba.audio.decode import decode
+from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.detector import PadSpec
+from ganba.models.pad.loading import build_detector
 
 
 @pytest.fixture(scope="session")
@@ -17,13 +19,13 @@ def speech(real_data):
 @pytest.fixture
 def pad():
     torch.manual_seed(0)
-    return Pad(PadSpec("lcnn", 32, (4, 4, 8))).eval().requires_grad_(False)
+    return build_detector(PadSpec("lcnn", 32, (4, 4, 8))).eval().requires_grad_(False)
 
 
 @pytest.fixture
 def verifier():
     torch.manual_seed(0)
-    return Verifier(16, 8).eval().requires_grad_(False)
+    return Verifier(XVector(16), 8).eval().requires_grad_(False)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from torchaudio.functional import sliding_window_cmn
 
 from ganba.features.asv_mfcc import AsvMfcc, remove_sliding_mean, voice_activity
 from ganba.features.augment import add_noise, augmented_copy
-from ganba.features.clips import HeldClips, clip_batches, load_clips
+from ganba.features.batches import HeldClips, batches, load_batch
 from ganba.features.spectrogram import POWER_FLOOR, log_spectrogram
 
 CPU = torch.device("cpu")
@@ -79,15 +79,15 @@ def test_voice_activity_follows_kaldis_rule(speech):
 def test_a_clips_scores_do_not_depend_on_its_batch(speech, pad, verifier):
     held = HeldClips([clip.numpy() for clip in [*speech, speech[0][:3300]]])
     rows = np.arange(len(held.lengths))
-    together = load_clips(held, rows, CPU)
+    together = load_batch(held, rows, CPU)
     for function in (pad.score, verifier.embed):
-        alone = torch.cat([function(load_clips(held, rows[[i]], CPU)) for i in rows])
+        alone = torch.cat([function(load_batch(held, rows[[i]], CPU)) for i in rows])
         np.testing.assert_allclose(function(together), alone, atol=1e-4)
 
 
 def test_batches_hold_every_row_once(rng):
     held = HeldClips([np.zeros(length, np.int16) for length in rng.integers(3200, 400_000, 30)])
-    seen = np.concatenate([positions for positions, _ in clip_batches(held, np.arange(30), CPU, "")])
+    seen = np.concatenate([positions for positions, _ in batches(held, np.arange(30), CPU, "")])
     assert sorted(seen) == list(range(30))
 
 

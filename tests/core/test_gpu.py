@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from ganba.attacks.attack import run_attack
+from ganba.attacks.budgets import GainBudget
 from ganba.attacks.gradient import pgd
+from ganba.attacks.victim import Victim
 from ganba.device import pick_device
-from ganba.evaluation.attacking import by_gradient
-from ganba.features.clips import HeldClips, load_clips
+from ganba.features.batches import HeldClips, load_batch
 from ganba.features.kinds import EXTRACTORS
 from ganba.training.loop import Objective, Trainer
 
@@ -21,7 +23,7 @@ def held(rng):
 
 def test_scores_and_embeddings_equal_the_cpus(held, pad, verifier):
     def outputs(device):
-        clips = load_clips(held, np.arange(2), device)
+        clips = load_batch(held, np.arange(2), device)
         return torch.cat([copy.deepcopy(pad).to(device).score(clips)[:, None], verifier.to(device).embed(clips)], 1)
 
     np.testing.assert_allclose(outputs(torch.device("cpu")), outputs(pick_device()).cpu(), atol=1e-3)
@@ -37,9 +39,10 @@ def test_features_equal_the_cpus(held, kind):
 
 def test_training_and_attacks_move_the_score(held, pad):
     device = pick_device()
-    clips = load_clips(held, np.arange(2), device)
+    clips = load_batch(held, np.arange(2), device)
     before = pad.to(device).score(clips)
-    assert (pad.score(clips.replaced(by_gradient(pgd(1.0, 5), pad)(clips))) > before).all()
-    objective = Objective("pad", pad, lambda module, draw: module(clips.features[:, :32])[:, 0].mean(), 0.01)
+    assert (pad.score(run_attack(pgd(GainBudget(1.0), 5), Victim(pad), clips)) > before).all()
+    windows = clips.spectrogram.features[:, :32]
+    objective = Objective("pad", pad.requires_grad_(), lambda module, draw: module(windows).mean(), 0.01)
     Trainer("test", device, 0).fit([objective], 30)
     assert (pad.score(clips) < before).all()

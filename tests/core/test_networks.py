@@ -8,17 +8,23 @@ from scipy.stats import multivariate_normal
 
 from benchmarks.plain import PlainLcnn
 from ganba.errors import InputError
-from ganba.features.clips import Clips
+from ganba.features.clips import Audio, Reshaped
 from ganba.features.spectrogram import log_spectrogram, sample_count
 from ganba.models.asv.bvector import b_vector
 from ganba.models.asv.plda import Plda, PldaModel, fit_plda
 from ganba.models.asv.tdnn import Tdnn
-from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.detector import PadSpec
+from ganba.models.pad.loading import build_detector, load_detector
+
+
+def with_spectrogram(features):
+    silence = Audio(torch.zeros(1, sample_count(features.shape[1])))
+    return Reshaped(silence, features - silence.spectrogram.features)
 
 
 @pytest.mark.parametrize(("architecture", "count"), [("resnet34", 1_333_938), ("senet50", 1_092_594)])
 def test_residual_networks_have_the_published_sizes(architecture, count):
-    assert sum(p.numel() for p in Pad(PadSpec(architecture, 64, ())).parameters()) == count
+    assert sum(p.numel() for p in build_detector(PadSpec(architecture, 64, ())).parameters()) == count
 
 
 def test_the_full_tdnn_has_the_recipes_widths():
@@ -29,13 +35,13 @@ def test_the_full_tdnn_has_the_recipes_widths():
 
 def test_the_rewritten_lcnn_has_the_plain_ones_outputs_and_gradients():
     torch.manual_seed(0)
-    tuned = Pad(PadSpec("lcnn", 48, (6, 4, 8, 8, 4))).double().eval()
+    tuned = build_detector(PadSpec("lcnn", 48, (6, 4, 8, 8, 4))).double().eval()
     plain = PlainLcnn.like(tuned).double().eval()
     windows = torch.randn(3, 48, 256, dtype=torch.float64, requires_grad=True)
     outputs = [network(windows) for network in (tuned, plain)]
     np.testing.assert_allclose(outputs[0].detach(), outputs[1].detach(), atol=1e-6)
     ours, theirs = (
-        torch.autograd.grad(output[:, 0].sum(), [windows, *network.parameters()])
+        torch.autograd.grad(output.sum(), [windows, *network.parameters()])
         for output, network in zip(outputs, (tuned, plain), strict=True)
     )
     for first, second in zip(ours, theirs, strict=True):
@@ -45,40 +51,38 @@ def test_the_rewritten_lcnn_has_the_plain_ones_outputs_and_gradients():
 @pytest.mark.parametrize(("frames", "starts"), [(32, [0]), (33, [0, 1]), (64, [0, 32]), (70, [0, 19, 38])])
 def test_a_score_pools_windows_that_cover_the_clip(pad, frames, starts):
     spectrogram = torch.randn(1, frames, 256)
-    margins = [pad.margin(spectrogram[:, start : start + 32]).item() for start in starts]
+    margins = [pad(spectrogram[:, start : start + 32]).item() for start in starts]
     expected = np.mean(margins) - np.std(margins) / 2
-    assert pad.score(Clips.unpadded(spectrogram)).item() == pytest.approx(expected, abs=1e-5)
+    assert pad.score(with_spectrogram(spectrogram)).item() == pytest.approx(expected, abs=1e-5)
 
 
 def test_digital_silence_does_not_move_a_score(pad):
     spectrogram, silence = torch.randn(1, 64, 256), log_spectrogram(torch.zeros(1, sample_count(320)))
-    padded = pad.score(Clips.unpadded(torch.cat([spectrogram, silence], dim=1)))
-    assert padded == pytest.approx(pad.score(Clips.unpadded(spectrogram)), abs=1e-3)
+    padded = pad.score(with_spectrogram(torch.cat([spectrogram, silence], dim=1)))
+    assert padded == pytest.approx(pad.score(with_spectrogram(spectrogram)), abs=1e-3)
 
 
 def test_a_short_clip_is_repeated(pad):
     spectrogram = torch.randn(1, 20, 256)
-    assert pad.score(Clips.unpadded(spectrogram)) == pytest.approx(
-        pad.margin(spectrogram.repeat(1, 2, 1)[:, :32]), abs=1e-5
-    )
+    assert pad.score(with_spectrogram(spectrogram)) == pytest.approx(pad(spectrogram.repeat(1, 2, 1)[:, :32]), abs=1e-5)
 
 
 @pytest.mark.parametrize("floor", [None, 30.0])
 def test_gain_changes_no_score(floor):
-    pad, windows = Pad(PadSpec("lcnn", 32, (4, 4, 8), floor)).eval(), torch.randn(2, 32, 256) * 4
+    pad, windows = build_detector(PadSpec("lcnn", 32, (4, 4, 8), floor)).eval(), torch.randn(2, 32, 256) * 4
     np.testing.assert_allclose(pad(windows + 2.76).detach(), pad(windows).detach(), atol=1e-5)
 
 
 def test_weights_round_trip_and_a_newer_format_is_refused(pad, tmp_path):
     pad.save(tmp_path / "pad")
     windows = torch.randn(2, 32, 256)
-    assert torch.equal(Pad.load(tmp_path / "pad")(windows), pad(windows))
-    save_file({}, tmp_path / "new", {"ganba": json.dumps({"format": 2, "description": {}})})
-    with pytest.raises(InputError, match="format 2"):
-        Pad.load(tmp_path / "new")
+    assert torch.equal(load_detector(tmp_path / "pad").requires_grad_(False)(windows), pad(windows))
+    save_file({}, tmp_path / "new", {"ganba": json.dumps({"format": 3, "description": {}})})
+    with pytest.raises(InputError, match="format 3"):
+        load_detector(tmp_path / "new")
     (tmp_path / "cut").write_bytes((tmp_path / "pad").read_bytes()[:-9])
     with pytest.raises(InputError, match="damaged"):
-        Pad.load(tmp_path / "cut")
+        load_detector(tmp_path / "cut")
 
 
 def test_equation_1():

@@ -6,35 +6,41 @@ import numpy as np
 import pytest
 import torch
 
+from ganba.attacks.attack import run_attack
 from ganba.attacks.blur import blurred
+from ganba.attacks.budgets import GainBudget
 from ganba.attacks.gradient import adaptive_pgd
+from ganba.attacks.victim import Victim
 from ganba.device import has_bfloat16
-from ganba.evaluation.attacking import by_gradient
 from ganba.evaluation.thresholds import Calibration
 from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.augment import to_eight_bits
-from ganba.features.clips import Clips
+from ganba.features.clips import Audio, Reshaped
 from ganba.features.spectrogram import log_spectrogram
-from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.detector import PadSpec
+from ganba.models.pad.loading import build_detector
 from ganba.models.pad.widecnn import SCORE_SCALE
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_input_scores_above_the_one_class_ceiling(seed):
     torch.manual_seed(seed)
-    pad = Pad(PadSpec("widecnn", 32, ())).eval().requires_grad_(False)
+    pad = build_detector(PadSpec("widecnn", 32, ())).eval().requires_grad_(False)
     start = torch.randn(2, 32, 256) * 10**seed
-    attacked = pad.margin(adaptive_pgd(10**seed, 10)(pad.margin, start))
-    assert (pad.margin(start) < attacked).all()
+    attacked = pad(
+        start + 10**seed * adaptive_pgd(GainBudget(1), 10).ascend(lambda x: pad(start + 10**seed * x), start)
+    )
+    assert (pad(start) < attacked).all()
     assert (attacked <= SCORE_SCALE * pad.network.radius).all()
 
 
 def test_a_blur_keeps_a_flat_spectrogram_and_follows_a_change_of_gain():
-    np.testing.assert_allclose(blurred(torch.full((8, 9, 12), -7.0)), -7, atol=1e-4)
-    rough, results = torch.randn(64, 9, 12) * 3, []
+    np.testing.assert_allclose(blurred(Audio(torch.zeros(8, 2000))).gains, 0, atol=1e-4)
+    noise, results = Audio(torch.randn(64, 2000)), []
+    rough = noise.spectrogram.features
     for gain in (0, 2.5):
         torch.manual_seed(0)
-        results.append(blurred(rough + gain) - gain)
+        results.append(blurred(Reshaped(noise, torch.full_like(rough, gain))).spectrogram.features - gain)
     np.testing.assert_allclose(*results, atol=1e-3)
     assert results[0].diff(dim=2).std() < 0.9 * rough.diff(dim=2).std()
 
@@ -55,10 +61,10 @@ def test_pgd_stops_once_every_clip_has_passed_its_goal():
 
     def score(values):
         calls.append(values)
-        return values.sum(1)
+        return values.sum(1) + torch.tensor([0.0, 0.4])
 
-    attacked = replace(adaptive_pgd(1.0, 100, 2), goal=0.5)(score, torch.tensor([[0.0], [0.4]]))
-    np.testing.assert_allclose(attacked, [[0.6], [1.0]], atol=1e-6)
+    attacked = replace(adaptive_pgd(GainBudget(1), 100, 2), goal=0.5).ascend(score, torch.zeros(2, 1))
+    np.testing.assert_allclose(attacked, [[0.6], [0.6]], atol=1e-6)
     assert len(calls) == 4
 
 
@@ -66,11 +72,10 @@ def test_pgd_stops_once_every_clip_has_passed_its_goal():
 @pytest.mark.parametrize("network", ["lcnn", "widecnn"])
 def test_pgd_in_bfloat16_is_as_strong_as_in_float32(network, speech):
     torch.manual_seed(0)
-    pad = Pad(PadSpec(network, 64, (8, 8, 16, 16, 16))).eval().requires_grad_(False)
-    clips = Clips.unpadded(log_spectrogram(torch.stack([clip[8000:20000] for clip in speech[:4]])))
-    attack = adaptive_pgd(0.3, 20)
-    exact = attack(lambda features: pad.score(clips.replaced(features)), clips.features)
-    rises = [(pad.score(clips.replaced(f)) - pad.score(clips)).sum() for f in (exact, by_gradient(attack, pad)(clips))]
+    pad = build_detector(PadSpec(network, 64, (8, 8, 16, 16, 16))).eval().requires_grad_(False)
+    audio, attack = Audio(torch.stack([clip[8000:20000] for clip in speech[:4]])), adaptive_pgd(GainBudget(0.3), 20)
+    versions = attack.perturb(Victim(pad), audio, None), run_attack(attack, Victim(pad), audio)
+    rises = [(pad.score(attacked) - pad.score(audio)).sum() for attacked in versions]
     assert rises[1] > 0.95 * rises[0] > 0
 
 

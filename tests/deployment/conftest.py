@@ -7,10 +7,12 @@ from ganba import SAMPLE_RATE, System
 from ganba.audio.pcm import to_float32, to_int16
 from ganba.evaluation.thresholds import Calibration
 from ganba.export.bundle import write_bundle
-from ganba.features.clips import Clips
-from ganba.features.spectrogram import log_spectrogram
+from ganba.export.tandem import Tandem
+from ganba.features.clips import Audio
+from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad, PadSpec, WaveformPad
+from ganba.models.pad.detector import PadSpec
+from ganba.models.pad.loading import build_detector
 from ganba.simulate.talkers import draw_talker, speak
 
 
@@ -21,11 +23,11 @@ def ranked():
     clips = [to_float32(to_int16(speak(draw_talker("fm"[n % 2], rng), rng))) for n in range(6)]
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.manual_seed(0)
-        pad, verifier = Pad(PadSpec("lcnn", 64, (4, 4, 8))).eval(), Verifier(32, 12).eval()
+        pad, verifier = build_detector(PadSpec("lcnn", 64, (4, 4, 8))).eval(), Verifier(XVector(32), 12).eval()
         # Centred, the embeddings of an untrained network still tell clips apart.
-        vectors = [verifier.x_vector(Clips.unpadded(log_spectrogram(torch.tensor(clip)[None]))) for clip in clips]
+        vectors = [verifier.embedder(Audio(torch.tensor(clip)[None])) for clip in clips]
         verifier.centre.copy_(torch.cat(vectors).mean(0))
-        scores = [WaveformPad(pad, 1, 0)(torch.tensor(clip)[None]).item() for clip in clips]
+        scores = [pad.score(Audio(torch.tensor(clip)[None])).item() for clip in clips]
     return pad, verifier, [clips[n] for n in np.argsort(scores)], sorted(scores)
 
 
@@ -47,7 +49,7 @@ def files(clips, tmp_path_factory):
 def bundle(ranked, tmp_path_factory):
     pad, verifier, clips, scores = ranked
     folder, calibration = tmp_path_factory.mktemp("bundle"), Calibration(3.0, -0.7, (scores[1] + scores[2]) / 2)
-    write_bundle(folder, pad, calibration, verifier, "plda", 3.5, {"eer": float("nan"), "note": "é"}, clips[:2])
+    write_bundle(folder, Tandem(pad, calibration, verifier, "plda", 3.5), {"eer": float("nan"), "note": "é"}, clips[:2])
     return folder
 
 

@@ -10,10 +10,12 @@ import torch
 import ganba
 from ganba import InputError, System
 from ganba.evaluation.thresholds import Calibration
-from ganba.export.bundle import asv_id, write_bundle
-from ganba.export.weights import load_bundle_networks
+from ganba.export.bundle import write_bundle
+from ganba.export.tandem import Tandem
+from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad, PadSpec
+from ganba.models.pad.detector import PadSpec
+from ganba.models.pad.loading import build_detector
 from ganba.runtime.manifest import FILES
 
 
@@ -52,8 +54,8 @@ def test_scores_are_calibrated(system, ranked):
 @pytest.mark.parametrize("architecture", ["resnet34", "senet50", "widecnn"])
 def test_other_networks_export_and_a_bad_voiceprint_never_passes(architecture, clips, tmp_path):
     torch.manual_seed(1)
-    pad, verifier = Pad(PadSpec(architecture, 64, ())), Verifier(16, 8)
-    assert write_bundle(tmp_path, pad, Calibration(1, 0, -1e6), verifier, "bvector", -1e6, {}, clips[:1]) < 1e-3
+    pad, verifier = build_detector(PadSpec(architecture, 64, ())), Verifier(XVector(16), 8)
+    assert write_bundle(tmp_path, Tandem(pad, Calibration(1, 0, -1e6), verifier, "bvector", -1e6), {}, clips[:1]) < 1e-3
     assert pad.training
     voiceprints = np.array([1, np.nan, np.inf, 0], np.float32)[:, None].repeat(8, axis=1)
     feed = {"waveform": np.stack([clips[0]] * 4), "voiceprint": voiceprints}
@@ -63,19 +65,19 @@ def test_other_networks_export_and_a_bad_voiceprint_never_passes(architecture, c
 def test_bundle_describes_itself_without_paths(bundle):
     manifest = json.loads((bundle / "bundle.json").read_bytes(), parse_constant=pytest.fail)
     assert manifest["parity"] < 1e-3
-    assert load_bundle_networks(bundle).about == {"eer": None, "note": "é"}
+    assert manifest["about"] == {"eer": None, "note": "é"}
     for file in bundle.iterdir():
         for folder in (bundle, Path(ganba.__file__).parent, Path(torch.__file__).parent):
             assert bytes(folder) not in file.read_bytes()
 
 
 def test_asv_id_follows_the_embedding_and_not_the_back_end():
-    verifier = Verifier(16, 8)
-    before = asv_id(verifier)
+    verifier = Verifier(XVector(16), 8)
+    before = verifier.identity()
     verifier.back_ends["plda"].mean += 1
-    assert asv_id(verifier) == before
+    assert verifier.identity() == before
     verifier.centre += 1
-    assert asv_id(verifier) != before
+    assert verifier.identity() != before
 
 
 @pytest.mark.parametrize("name", [*FILES, "bundle.json"])

@@ -93,7 +93,10 @@ class Shell:
         YAML().dump(document, self.root / "params.yaml")
 
     def stale(self):
-        return set(json.loads(self.run("dvc", "status", "--json").stdout))
+        """The stages that a change reaches first, less those that always run."""
+        self.run("dvc", "repro", "check")
+        status = json.loads(self.run("dvc", "status", "--json").stdout)
+        return {stage for stage, changes in status.items() if "always changed" not in changes}
 
     def results(self):
         return pd.read_csv(self.root / "reports" / "results.csv")

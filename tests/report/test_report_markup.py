@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from ganba.pipeline.stages.report import run
+from ganba.stages.report import run
 
 NAME = "=1+1|$\\x$ <img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
 

@@ -9,9 +9,9 @@ import pytest
 
 from ganba.cli.results import results
 from ganba.errors import InputError
-from ganba.pipeline.stages.report import run
 from ganba.report.contents import SECTIONS
 from ganba.report.evidence import collect
+from ganba.stages.report import run
 
 
 def stored(workspace, seed, folder, **labels):
@@ -79,7 +79,7 @@ def test_smallest_run_prints_its_table_again_and_needs_no_torch(fabricate, tmp_p
     with pytest.raises(InputError, match="dvc repro"):
         results()
     script = (
-        "import sys; from ganba.pipeline.stages.report import Workspace, run; run(Workspace.here());"
+        "import sys; from ganba.stages.report import Workspace, run; run(Workspace.here());"
         "sys.exit(' '.join({'torch', 'mlflow'} & set(sys.modules)) or None)"
     )
     printed = subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, check=True).stdout

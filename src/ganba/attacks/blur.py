@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ganba.features.clips import Audio, Reshaped
+
 REACH = 2
 WIDTHS = (0.3, 2.0)
 # Below zero it sharpens.
@@ -12,8 +14,9 @@ AMOUNTS = (-0.3, 0.9)
 EXPONENTS = (0.02, 1.0)
 
 
-def blurred(spectrograms: Tensor) -> Tensor:
-    """Move each of [batch, frames, bins] towards a mean of its neighbours, with a kernel of its own."""
+def blurred(audio: Audio) -> Reshaped:
+    """Move each bin towards a mean of its neighbours, with a kernel for each clip."""
+    spectrograms = audio.spectrogram.features
     count, offsets = len(spectrograms), torch.arange(-REACH, REACH + 1, device=spectrograms.device)
 
     def drawn(limits: tuple[float, float]) -> Tensor:
@@ -27,4 +30,4 @@ def blurred(spectrograms: Tensor) -> Tensor:
     with torch.autocast(spectrograms.device.type, enabled=False):
         padded = functional.pad((spectrograms * exponents).exp()[None], (REACH,) * 4, mode="replicate")
         smooth = functional.conv2d(padded, kernels[:, None], groups=count)[0].log() / exponents
-    return spectrograms.lerp(smooth, drawn(AMOUNTS))
+    return Reshaped(audio, (smooth - spectrograms) * drawn(AMOUNTS))

@@ -4,6 +4,11 @@ import torch
 from torch import Tensor
 
 
+def probabilities(margins: Tensor) -> Tensor:
+    """The softmax of two logits, from their difference."""
+    return torch.stack([margins, -margins], dim=-1).sigmoid()
+
+
 def total_loss(pad_loss: Tensor, asv_loss: Tensor, beta: float) -> Tensor:
     """Eq. 6 (white box) and Eq. 10 (black box)."""
     return pad_loss + beta * asv_loss
@@ -19,9 +24,9 @@ def white_box_pad_loss(original: Tensor, attacked: Tensor, alpha: float) -> Tens
     return torch.linalg.vector_norm(rerank(original, alpha) - attacked, dim=-1)
 
 
-def rerank(probabilities: Tensor, alpha: float) -> Tensor:
+def rerank(original: Tensor, alpha: float) -> Tensor:
     """Eq. 9."""
-    ranked = torch.cat([alpha * probabilities.amax(-1, keepdim=True), probabilities[:, 1:]], dim=-1)
+    ranked = torch.cat([alpha * original.amax(-1, keepdim=True), original[:, 1:]], dim=-1)
     return ranked / ranked.sum(-1, keepdim=True)
 
 

@@ -5,19 +5,24 @@ from itertools import pairwise
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from ganba.storage import load_tensors, save_tensors
+from ganba.features.clips import Audio, Reshaped
+from ganba.storage import load_tensors, restore, save_tensors
 
 CHANNELS = (16, 32, 48, 48, 3)
 TYPICAL_LOG_POWER, LOG_POWER_SPREAD = -7.0, 4.0
 
 
 class Generator(nn.Module):
-    """A [batch, frames, 256] spoof to its adversarial version. Fully convolutional, so it trains on crops."""
+    """A spoof to its adversarial version, with gains that stay within any `epsilon`.
 
-    def __init__(self, channels: Sequence[int] = CHANNELS) -> None:
+    It is fully convolutional, so it trains on crops.
+    """
+
+    def __init__(self, channels: Sequence[int] = CHANNELS, epsilon: float | None = None) -> None:
         super().__init__()
+        self.epsilon = epsilon
         layers: list[nn.Module] = []
         for incoming, outgoing in pairwise([1, *channels]):
             convolution = nn.Conv2d(incoming, outgoing, 3, padding=1)
@@ -27,16 +32,15 @@ class Generator(nn.Module):
         self.network = nn.Sequential(*layers, nn.Conv2d(channels[-1], 1, 1))
         self.to(memory_format=torch.channels_last)
 
-    def forward(self, spectrogram: Tensor) -> Tensor:
-        image = (spectrogram - TYPICAL_LOG_POWER) / LOG_POWER_SPREAD
-        return spectrogram + self.network(image[..., None].permute(0, 3, 1, 2))[:, 0]
+    def forward(self, audio: Audio) -> Reshaped:
+        image = (audio.spectrogram.features - TYPICAL_LOG_POWER) / LOG_POWER_SPREAD
+        gains = self.network(image[..., None].permute(0, 3, 1, 2))[:, 0].float()
+        return Reshaped(audio, self.epsilon * (gains / self.epsilon).tanh() if self.epsilon else gains)
 
     def save(self, path: Path) -> None:
-        save_tensors(path, self.state_dict(), {})
+        save_tensors(path, self.state_dict(), {"epsilon": self.epsilon})
 
     @classmethod
     def load(cls, path: Path) -> "Generator":
-        """The saved generator, frozen."""
-        generator = cls()
-        generator.load_state_dict(load_tensors(path)[0])
-        return generator.eval().requires_grad_(False)
+        weights, described = load_tensors(path)
+        return restore(cls(**described), weights, path)

@@ -1,4 +1,4 @@
-"""FGSM and PGD (Eq. 4 and 5): one loop, for any input with a differentiable score."""
+"""FGSM and PGD (Eq. 4 and 5): one loop, for the samples of a clip or for its gains."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,10 @@ from typing import Protocol
 
 import torch
 from torch import Tensor
+
+from ganba.attacks.budgets import Box
+from ganba.attacks.victim import Victim
+from ganba.features.clips import Audio
 
 MOMENTUM = 0.75
 GROWTH, SHRINKAGE = 1.1, 0.8
@@ -41,10 +45,10 @@ class AdaptiveSteps:
     previous: Tensor
     direction: Tensor
 
-    def __init__(self, size: float, original: Tensor) -> None:
+    def __init__(self, size: float, like: Tensor) -> None:
         self.first_size = size
-        self.best = torch.zeros_like(original)
-        self.best_scores = original.new_full((len(original),) + (1,) * (original.ndim - 1), -torch.inf)
+        self.best = like.new_zeros(like.shape)
+        self.best_scores = like.new_full((len(like),) + (1,) * (like.ndim - 1), -torch.inf)
         self._restart()
 
     def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
@@ -75,54 +79,60 @@ class AdaptiveSteps:
 
 @dataclass(frozen=True)
 class GradientAttack:
-    """Raises each clip's score by signed gradient steps, inside an L∞ ball of radius `epsilon`.
+    """Raises each clip's score by signed gradient steps, inside its budget's box. `step_size` is a share of that.
 
     Starts after the first are always random. It stops early once every clip of the batch scores above `goal`.
+    With a `surrogate`, it takes its gradients from that and not from the victim.
     """
 
-    epsilon: float
+    budget: Box
     steps: int
     step_size: float
-    random_start: bool
+    random_start: bool = False
     adaptive: bool = False
     starts: int = 1
     goal: float | None = None
+    surrogate: Victim | None = None
+
+    def perturb(self, victim: Victim, audio: Audio, claims: Tensor | None) -> Audio:
+        source, limits = self.surrogate or victim, self.budget.limits(audio)
+        shares = self.ascend(lambda shares: source.goal(self.budget.changed(audio, shares * limits), claims), limits)
+        return self.budget.changed(audio, shares * limits)
 
     @torch.no_grad()
-    def __call__(self, score: Callable[[Tensor], Tensor], original: Tensor) -> Tensor:
-        stepper: Stepper = AdaptiveSteps(self.step_size, original) if self.adaptive else FixedSteps(self.step_size)
+    def ascend(self, score: Callable[[Tensor], Tensor], like: Tensor) -> Tensor:
+        """A point between −1 and 1, shaped as `like`, that scores highly."""
+        stepper: Stepper = AdaptiveSteps(self.step_size, like) if self.adaptive else FixedSteps(self.step_size)
         for start in range(self.starts):
-            offset = torch.zeros_like(original)
+            offset = like.new_zeros(like.shape)
             if self.random_start or start:
-                offset.uniform_(-self.epsilon, self.epsilon)
+                offset.uniform_(-1, 1)
             for _ in range(self.steps):
                 with torch.enable_grad():
-                    attacked = (original + offset).requires_grad_()
+                    point = offset.detach().requires_grad_()
                     # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
-                    scores = score(attacked)
-                    (gradient,) = torch.autograd.grad(scores.sum(), attacked)
+                    scores = score(point)
+                    (gradient,) = torch.autograd.grad(scores.sum(), point)
                 if self.goal is not None and bool((scores > self.goal).all()):
-                    return attacked.detach()
-                offset.add_(stepper.step(offset, scores, gradient)).clamp_(-self.epsilon, self.epsilon)
-            last = original + offset
-            result = stepper.result(offset, partial(score, last))
-        return original + result
+                    return offset
+                offset.add_(stepper.step(offset, scores, gradient)).clamp_(-1, 1)
+            result = stepper.result(offset, partial(score, offset))
+        return result
 
 
-def fgsm(epsilon: float, steps: int = 1) -> GradientAttack:
-    """Eq. 4. It takes one step, whatever the budget of `steps`."""
-    return GradientAttack(epsilon, 1, epsilon, random_start=False)
+def fgsm(budget: Box, steps: int = 1) -> GradientAttack:
+    """Eq. 4. It takes one step, however many it is allowed."""
+    return GradientAttack(budget, 1, 1.0)
 
 
-def pgd(epsilon: float, steps: int) -> GradientAttack:
-    """Eq. 5, with steps that can cross the ball from any start."""
-    return GradientAttack(epsilon, steps, 2.5 * epsilon / steps, random_start=True)
+def pgd(budget: Box, steps: int) -> GradientAttack:
+    """Eq. 5, with steps that can cross the box from any start."""
+    return GradientAttack(budget, steps, 2.5 / steps, random_start=True)
 
 
-def adaptive_pgd(epsilon: float, steps: int, starts: int = 1) -> GradientAttack:
+def adaptive_pgd(budget: Box, steps: int, starts: int = 1) -> GradientAttack:
     """The audit's PGD. Its steps are no longer than they must be, as a PAD can learn to spot a few long ones."""
-    step_size = epsilon * min(1.0, max(2.5 / steps, 0.2))
-    return GradientAttack(epsilon, steps, step_size, random_start=False, adaptive=True, starts=starts)
+    return GradientAttack(budget, steps, min(1.0, max(2.5 / steps, 0.2)), adaptive=True, starts=starts)
 
 
-GRADIENT_ATTACKS: dict[str, Callable[[float, int], GradientAttack]] = {"fgsm": fgsm, "pgd": pgd}
+GRADIENT_ATTACKS: dict[str, Callable[[Box, int], GradientAttack]] = {"fgsm": fgsm, "pgd": pgd}

@@ -8,7 +8,7 @@ import numpy as np
 from ganba.errors import InputError
 
 
-class Clips(Protocol):
+class ClipFeatures(Protocol):
     """A list or a packed store of `[frames, coefficients]`. Items are read one at a time, so they may stay on disk."""
 
     def __len__(self) -> int: ...
@@ -16,7 +16,7 @@ class Clips(Protocol):
     def __getitem__(self, index: int, /) -> np.ndarray: ...
 
 
-class LazyClips(Sequence[np.ndarray]):
+class LazyFeatures(Sequence[np.ndarray]):
     """A sequence whose items are made when they are asked for."""
 
     def __init__(self, read: Callable[[int], np.ndarray], indices: Sequence[int]) -> None:
@@ -28,16 +28,16 @@ class LazyClips(Sequence[np.ndarray]):
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return LazyClips(self._read, self._indices[index])
+            return LazyFeatures(self._read, self._indices[index])
         return self._read(self._indices[index])
 
 
-def select(clips: Clips, indices: np.ndarray) -> LazyClips:
+def select(clips: ClipFeatures, indices: np.ndarray) -> LazyFeatures:
     """The clips at these integer positions, without reading any."""
-    return LazyClips(clips.__getitem__, indices.tolist())
+    return LazyFeatures(clips.__getitem__, indices.tolist())
 
 
-def checked_clips(clips: Clips, coefficients: int) -> Iterator[np.ndarray]:
+def checked_clips(clips: ClipFeatures, coefficients: int) -> Iterator[np.ndarray]:
     """Each clip as a float32 copy, once it is known to be finite `[frames, coefficients]`."""
     for index in range(len(clips)):
         clip = np.array(clips[index], dtype=np.float32)

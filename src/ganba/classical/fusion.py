@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from ganba.classical.clips import Clips, LazyClips, checked_labels
+from ganba.classical.clips import ClipFeatures, LazyFeatures, checked_labels
 from ganba.errors import InputError
 
 
-def fuse_features(*sequences: Clips) -> LazyClips:
+def fuse_features(*sequences: ClipFeatures) -> LazyFeatures:
     """The same clips' features side by side, lazily, at the frame rate of the first kind.
 
     Each frame is joined to the other kinds' frames at the same share of the clip. Interpolating would smooth them.
@@ -25,7 +25,7 @@ def fuse_features(*sequences: Clips) -> LazyClips:
         positions = (np.arange(len(parts[0])) + 0.5) / len(parts[0])
         return np.concatenate([part[(positions * len(part)).astype(int)] for part in parts], axis=1)
 
-    return LazyClips(read, range(lengths[0]))
+    return LazyFeatures(read, range(lengths[0]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ganba.classical.clips import Clips, checked_labels, select
+from ganba.classical.clips import ClipFeatures, checked_labels, select
 from ganba.classical.config import ClassicalConfig
 from ganba.classical.interface import Classifier, Device
 from ganba.errors import InputError
@@ -15,10 +15,10 @@ UNKNOWN = ""
 
 def gender_specific_scores(
     classifier: type[Classifier],
-    train_clips: Clips,
+    train_clips: ClipFeatures,
     train_is_bonafide: np.ndarray,
     train_genders: Sequence[str] | np.ndarray,
-    test_clips: Clips,
+    test_clips: ClipFeatures,
     test_genders: Sequence[str] | np.ndarray,
     config: ClassicalConfig,
     device: Device = "cpu",

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ganba.classical.clips import Clips, checked_clips, checked_labels, select
+from ganba.classical.clips import ClipFeatures, checked_clips, checked_labels, select
 from ganba.classical.config import ClassicalConfig
 from ganba.classical.interface import Device, Log, no_log
 from ganba.classical.mixture import GPU_BLOCK_FRAMES, LOWEST_LOG_RESPONSIBILITY, Mixture, em_pass, moments
@@ -55,7 +55,7 @@ class GmmClassifier:
     @classmethod
     def fit(
         cls,
-        clips: Clips,
+        clips: ClipFeatures,
         is_bonafide: np.ndarray,
         config: ClassicalConfig,
         device: Device = "cpu",
@@ -89,7 +89,7 @@ class GmmClassifier:
             log(step, figures)
         return cls(GmmRatio(centre, scale, *(mixtures[name].natural_parameters() for name in ("bonafide", "spoof"))))
 
-    def score(self, clips: Clips) -> np.ndarray:
+    def score(self, clips: ClipFeatures) -> np.ndarray:
         scores = np.empty(len(clips), dtype=np.float32)
         for index, clip in enumerate(track(checked_clips(clips, self.coefficients), "GMM scores", len(clips))):
             blocks = torch.from_numpy(clip).to(self.ratio.centre.device).split(SCORING_BLOCK_FRAMES)
@@ -111,7 +111,7 @@ def _log_likelihood(frame_moments: Tensor, parameters: Tensor) -> Tensor:
     return log_densities.sub_(peak).clamp_(min=LOWEST_LOG_RESPONSIBILITY).exp_().sum(dim=-1).log() + peak[..., 0]
 
 
-def _sample_frames(clips: Clips, coefficients: int, size: int, random: np.random.Generator) -> Tensor:
+def _sample_frames(clips: ClipFeatures, coefficients: int, size: int, random: np.random.Generator) -> Tensor:
     """About `size` frames, spread evenly over the clips."""
     chosen = select(clips, np.sort(random.permutation(len(clips))[:size]))
     each = math.ceil(size / len(chosen))
@@ -134,7 +134,7 @@ def _first_mixture(sample: Tensor, components: int, name: str, random: np.random
     return mixture
 
 
-def _frame_chunks(clips: Clips, coefficients: int) -> Iterator[Tensor]:
+def _frame_chunks(clips: ClipFeatures, coefficients: int) -> Iterator[Tensor]:
     """All frames, joined into chunks that are worth a transfer to the device."""
     pending: list[np.ndarray] = []
     frames = 0

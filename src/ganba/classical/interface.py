@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 import torch
 
-from ganba.classical.clips import Clips
+from ganba.classical.clips import ClipFeatures
 from ganba.classical.config import ClassicalConfig
 
 Device = torch.device | str
@@ -23,7 +23,7 @@ class Classifier(Protocol):
     @classmethod
     def fit(
         cls,
-        clips: Clips,
+        clips: ClipFeatures,
         is_bonafide: np.ndarray,
         config: ClassicalConfig,
         device: Device = "cpu",
@@ -31,7 +31,7 @@ class Classifier(Protocol):
         log: Log = no_log,
     ) -> Self: ...
 
-    def score(self, clips: Clips) -> np.ndarray:
+    def score(self, clips: ClipFeatures) -> np.ndarray:
         """One float32 a clip. Higher is bona fide, and 0 is the threshold when both classes count equally."""
 
     def save(self, path: Path) -> None: ...

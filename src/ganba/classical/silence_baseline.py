@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ganba.classical.clips import Clips
+from ganba.classical.clips import ClipFeatures
 from ganba.classical.config import ClassicalConfig
 from ganba.classical.svm import StatisticsSvm
 
@@ -28,5 +28,5 @@ class SilenceBaseline:
         return self.svm.score(_as_clips(features))
 
 
-def _as_clips(features: np.ndarray) -> Clips:
+def _as_clips(features: np.ndarray) -> ClipFeatures:
     return [np.log(row + RESOLUTION_S)[None] for row in np.asarray(features)]

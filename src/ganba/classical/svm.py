@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from ganba.classical.clips import Clips, checked_clips, checked_labels, select
+from ganba.classical.clips import ClipFeatures, checked_clips, checked_labels, select
 from ganba.classical.config import ClassicalConfig
 from ganba.classical.interface import Device, Log, no_log
 from ganba.classical.storage import load_classifier, save_classifier
@@ -50,7 +50,7 @@ class KernelClassifier(ABC):
     @classmethod
     def fit(
         cls,
-        clips: Clips,
+        clips: ClipFeatures,
         is_bonafide: np.ndarray,
         config: ClassicalConfig,
         device: Device = "cpu",
@@ -84,7 +84,7 @@ class KernelClassifier(ABC):
     def _combine(self, margins: np.ndarray) -> np.ndarray:
         return margins @ self.votes
 
-    def score(self, clips: Clips) -> np.ndarray:
+    def score(self, clips: ClipFeatures) -> np.ndarray:
         coefficients = len(self.centre) // self.vector_size_per_coefficient
         summaries = map(self.summarise, track(checked_clips(clips, coefficients), "SVM scores", len(clips)))
         support = self.support.astype(np.float64)

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,13 @@ from typing import Annotated
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print a JSON object a line, and nothing else.")]
+AnyModel = Annotated[
+    str | None, typer.Option(help="A bundle, models:/NAME@ALIAS, an ONNX file or module:function. [default: export]")
+]
+Trust = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MODULE:FUNCTION", help="Your own code that a bundle's weights need. Repeatable."),
+]
 AUDIT_COLUMNS = (
     *("eer_pad", "eer_rise", "eer_rise_low", "eer_rise_high", "miss_pad", "false_accept_pad", "false_accept_tandem"),
     *("perturbation_rms", "speaker_cosine"),
@@ -23,28 +31,24 @@ class Split(StrEnum):
 
 
 def audit(
-    model: Annotated[
-        str | None,
-        typer.Option(help="A bundle, models:/NAME@ALIAS, an ONNX file or module:function. [default: export]"),
-    ] = None,
+    model: AnyModel = None,
     defence: Annotated[str | None, typer.Option(help="One of this workspace's defences, or none, instead.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Every spoof, at full strength. It has no time limit.")] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="ATTACK", help="Such as reference, generator or pgd=1. Repeatable.")
     ] = None,
     split: Annotated[Split, typer.Option(case_sensitive=False)] = Split.EVAL,
+    trust: Trust = None,
     as_json: AsJson = False,
 ) -> None:
     """Attack a local model on this workspace's corpus, as an informed adversary would."""
-    from contextlib import redirect_stdout
-
     from ganba.evaluation.audit.masking import is_masked, masking_signs
-    from ganba.pipeline.audit_on_demand import audit_model
+    from ganba.pipeline.auditing import audit_model
     from ganba.pipeline.layout import Workspace
 
     # Someone else's model may print.
     with redirect_stdout(sys.stderr):
-        results = audit_model(Workspace.here(), model, defence, split.value, full, only or [])
+        results, left_out = audit_model(Workspace.here(), model, trust or [], defence, split.value, full, only or [])
     masked = is_masked(results)
     rows = [
         {"attack": result.labels.attack, "epsilon": result.labels.epsilon}
@@ -54,18 +58,46 @@ def audit(
     print_rows([row | {"gradients_masked": masked} for row in rows] if as_json else rows, as_json)
     if not full:
         print("This was the quick audit. Claim robustness only from `ganba audit --full`.", file=sys.stderr)
-    if masked is None:
+    if left_out:
+        print(*left_out, file=sys.stderr)
+    elif masked is None:
         print("Not every attack was run on this model, so an informed attacker may do better.", file=sys.stderr)
     if masked:
         print("The gradients are masked, so these figures cannot be trusted.", *masking_signs(results), file=sys.stderr)
 
 
-def evaluate(protocol: Path, audio: Path, as_json: AsJson = False) -> None:
-    """Score every PAD of this workspace on another corpus: a CM protocol and its folder of audio."""
+def evaluate(
+    protocol: Annotated[Path, typer.Argument(help="A CM protocol: which clips are bona fide, and which spoofs.")],
+    audio: Annotated[Path, typer.Argument(help="The folder of its audio.")],
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="A bundle, models:/NAME@ALIAS, an ONNX file or module:function. [default: all the workspace's]"
+        ),
+    ] = None,
+    subset: Annotated[str | None, typer.Option(help="A subset of ASVspoof 2021 keys, or all. [default: eval]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give the EER and the errors at the deployed threshold on another corpus, overall and by method."""
+    from ganba.metrics.inversion import inversion_warning_at
     from ganba.pipeline.cross_corpus import evaluate_elsewhere
-    from ganba.pipeline.layout import Workspace
 
-    print_rows(evaluate_elsewhere(Workspace.here(), protocol, audio), as_json)
+    with redirect_stdout(sys.stderr):
+        evaluations = evaluate_elsewhere(protocol, audio, model, subset)
+    rows: list[dict[str, object]] = []
+    for each in evaluations:
+        system = {"pad": each.labels.pad, "defence": each.labels.defence, "setting": each.labels.defence_setting}
+        if as_json:
+            rows.append({**system, **each.figures(), "by_method": each.by_method()})
+        else:
+            rows += [
+                {**system, "method": m, **figures}
+                for m, figures in [("all", each.figures()), *each.by_method().items()]
+            ]
+    print_rows(rows, as_json)
+    for each in evaluations:
+        if warning := inversion_warning_at(each.figures()["eer_pad"] or 0, f"The scores of {each.labels.name}"):
+            print(f"Warning: {warning}", file=sys.stderr)
 
 
 def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:

@@ -1,19 +1,14 @@
 """The commands that make and run a workspace."""
 
-import gc
 import os
 import shlex
 import shutil
 import sys
 from enum import StrEnum
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from ganba.errors import InputError
 
 
 class Profile(StrEnum):
@@ -33,6 +28,10 @@ def init(
     scenario: Annotated[Scenario, typer.Option(case_sensitive=False)] = Scenario.LA,
     corpus: Annotated[Path | None, typer.Option(help="A folder of speakers, or the official LA or PA folder.")] = None,
     background: Annotated[Path | None, typer.Option(help="Other speakers for the ASV, such as VoxCeleb1.")] = None,
+    pad: Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help="Your own trained detector.")] = None,
+    asv: Annotated[
+        str | None, typer.Option(metavar="MODULE:FUNCTION|FILE.onnx", help="Your own speaker model.")
+    ] = None,
     matrix: Annotated[bool, typer.Option("--matrix", help="Every system, attack and defence of both papers.")] = False,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter.")] = None,
 ) -> None:
@@ -40,55 +39,32 @@ def init(
     from ganba.pipeline.create import create_workspace, profile_params
 
     create_workspace(
-        directory, profile_params(profile.value, scenario.value, corpus, background, matrix, changes or [])
+        directory, profile_params(profile.value, scenario.value, corpus, background, matrix, changes or [], pad, asv)
     )
     # Without an active venv, this installation's dvc is not on the PATH.
     dvc = "dvc" if shutil.which("dvc") else ".ganba/bin/dvc"
     print(f"Made a {profile} workspace for {scenario}. Next: cd {shlex.quote(str(directory))} && {dvc} repro")
 
 
+def upgrade() -> None:
+    """Bring this workspace up to the installed version. Its parameters, runs, registry and trained weights are kept."""
+    from ganba.pipeline.layout import Workspace
+    from ganba.pipeline.upgrade import upgrade
+
+    if left := upgrade(Workspace.here(any_version=True)):
+        print(f"These stages were not up to date, so `dvc repro` will run them: {', '.join(left)}.")
+    print("Upgraded. Commit the changed files. `dvc repro` then measures, exports and reports with this version.")
+
+
 def link() -> None:
     """Point a cloned or moved workspace at this installation, and its MLflow store at its new place."""
     from ganba.pipeline.layout import Workspace
-    from ganba.pipeline.link import link_code
     from ganba.tracking.relocation import follow_move
     from ganba.tracking.store import ARTIFACTS, DATABASE
 
-    root = Workspace.here().root
-    link_code(root)
-    follow_move(root / DATABASE, root / ARTIFACTS)
-
-
-def stage(
-    name: str,
-    arguments: Annotated[list[str] | None, typer.Argument()] = None,
-    shared: Annotated[bool, typer.Option("--shared", help="Start it through the launcher, if there is one.")] = False,
-) -> None:
-    """Run one stage. `dvc.yaml` calls this."""
-    from ganba.pipeline.layout import Workspace
-    from ganba.pipeline.link import link_code
-
     workspace = Workspace.here()
-    # The launcher is read here and not in dvc.yaml, where changing it would make every training stale.
-    if (launcher := shlex.split(workspace.params.launcher)) and shared:
-        if shutil.which(launcher[0]) is None:
-            raise InputError(f"The launcher {launcher[0]} is not a program on the PATH. Correct it in params.yaml.")
-        os.execvp(launcher[0], [*launcher, "ganba", "stage", name, *(arguments or [])])
-    if os.environ.get("RANK", "0") == "0":
-        link_code(workspace.root)
-    if not name.isidentifier() or find_spec(f"ganba.pipeline.stages.{name}") is None:
-        raise InputError(f"There is no stage {name}. dvc.yaml lists them.")
-    # Imports make a million lasting objects. Collecting them, again and again and at exit, costs a second a stage.
-    gc.disable()
-    try:
-        module = import_module(f"ganba.pipeline.stages.{name}")
-        gc.freeze()
-        gc.enable()
-        module.run(workspace, *(arguments or []))
-    except KeyboardInterrupt:
-        print("\nInterrupted. Run it again to carry on; finished work is kept.", file=sys.stderr)
-        raise
-    gc.freeze()
+    workspace.link_commands()
+    follow_move(workspace.root / DATABASE, workspace.root / ARTIFACTS)
 
 
 def ui(port: int = 5000) -> None:

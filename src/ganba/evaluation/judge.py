@@ -7,7 +7,7 @@ import numpy as np
 
 from ganba.corpus.corpus import Corpus
 from ganba.evaluation.results import Labels, Result
-from ganba.evaluation.tandem import Changed, Scored, Tandem
+from ganba.evaluation.scoreboard import Changed, Scoreboard, Scored
 from ganba.metrics.bootstrap import eer_interval, interval, resample_eers
 from ganba.metrics.curves import accept_rate, eer, error_curve
 from ganba.metrics.tandem import min_tdcf
@@ -19,16 +19,14 @@ Figures = Iterator[tuple[str, float]]
 
 def judge(
     labels: Labels,
-    tandem: Tandem,
+    board: Scoreboard,
     changed: Changed | None = None,
     split: str = "eval",
     organisers_asv: Sequence[np.ndarray] | None = None,
 ) -> Result:
     """`organisers_asv` is their target, non-target and spoof scores, for a t-DCF that compares with published ones."""
-    scored, corpus = tandem.score(split, changed), tandem.corpus
-    figures = dict(
-        [*_equal_errors(scored, tandem, split), *_deployed_rates(scored, tandem), *_by_gender(scored, corpus)]
-    )
+    scored, corpus = board.score(split, changed), board.corpus
+    figures = dict([*_equal_errors(scored, board, split), *_deployed_rates(scored, board), *_by_gender(scored, corpus)])
     speakers = corpus.speakers[scored.rows]
     resampled = resample_eers(
         scored.bonafide, scored.spoof, speakers[scored.is_bonafide], speakers[~scored.is_bonafide]
@@ -36,9 +34,9 @@ def judge(
     figures |= zip(("eer_pad_low", "eer_pad_high"), interval(resampled), strict=True)
     figures |= {"spoofs": float(len(scored.spoof))}
     if changed:
-        figures |= _change(scored, tandem, changed, split)
+        figures |= _change(scored, board, changed, split)
     else:
-        figures |= _by_split(tandem)
+        figures |= _by_split(board)
     if organisers_asv:
         cost = min_tdcf(scored.bonafide, scored.spoof, *organisers_asv)
         figures |= {"min_tdcf_2019_organisers": cost.form_2019, "min_tdcf_2021_organisers": cost.form_2021}
@@ -54,21 +52,21 @@ def judge(
 
 
 def write_scores(
-    folder: Path, labels: Labels, tandem: Tandem, changed: Changed | None = None, split: str = "eval"
+    folder: Path, labels: Labels, board: Scoreboard, changed: Changed | None = None, split: str = "eval"
 ) -> None:
     """In the organisers' layouts."""
-    scored, corpus = tandem.score(split, changed), tandem.corpus
+    scored, corpus = board.score(split, changed), board.corpus
     names, attacks = corpus.names[scored.rows], corpus.attacks[scored.rows]
     write_cm_scores(folder / f"{labels.name}.cm.txt", names, attacks, scored.is_bonafide, scored.pad)
     write_asv_scores(folder / f"{labels.name}.asv.txt", corpus.attacks[scored.trial_rows], scored.keys, scored.asv)
 
 
-def _equal_errors(scored: Scored, tandem: Tandem, split: str) -> Figures:
+def _equal_errors(scored: Scored, board: Scoreboard, split: str) -> Figures:
     yield "eer_pad", eer(scored.bonafide, scored.spoof)
     target, nontarget = scored.keys == "target", scored.keys == "nontarget"
-    joint = scored.tandem(tandem.equal_error_thresholds)
+    joint = scored.tandem(board.equal_error_thresholds)
     # A sample of either kind is repeated to its full number, or the other would outweigh it where they are pooled.
-    whole = tandem.score(split)
+    whole = board.score(split)
     pooled = np.concatenate(
         [np.resize(np.flatnonzero(scored.keys == key), len(whole.asv_of(key))) for key in ("nontarget", "spoof")]
     )
@@ -82,8 +80,8 @@ def _equal_errors(scored: Scored, tandem: Tandem, split: str) -> Figures:
     yield "min_tdcf_2021", cost.form_2021
 
 
-def _deployed_rates(scored: Scored, tandem: Tandem) -> Figures:
-    deployed = tandem.deployed_thresholds
+def _deployed_rates(scored: Scored, board: Scoreboard) -> Figures:
+    deployed = board.deployed_thresholds
     yield "miss_pad", 100 - 100 * accept_rate(scored.bonafide, deployed.pad)
     yield "false_accept_pad", 100 * accept_rate(scored.spoof, deployed.pad)
     yield "miss_tandem", 100 - scored.accepted("target", deployed)
@@ -92,11 +90,11 @@ def _deployed_rates(scored: Scored, tandem: Tandem) -> Figures:
     yield "asv_accepts_spoofs", 100 * accept_rate(scored.asv_of("spoof"), deployed.asv)
 
 
-def _change(scored: Scored, tandem: Tandem, changed: Changed, split: str) -> dict[str, float]:
-    before = tandem.score(split, tandem.unchanged(changed.rows))
+def _change(scored: Scored, board: Scoreboard, changed: Changed, split: str) -> dict[str, float]:
+    before = board.score(split, board.unchanged(changed.rows))
     figures = {
-        "asv_accepts_originals": 100 * accept_rate(before.asv_of("spoof"), tandem.deployed_thresholds.asv),
-        "speaker_cosine": float(tandem.speaker_cosines(changed).mean()),
+        "asv_accepts_originals": 100 * accept_rate(before.asv_of("spoof"), board.deployed_thresholds.asv),
+        "speaker_cosine": float(board.speaker_cosines(changed).mean()),
     }
     return figures if changed.sizes is None else figures | {"perturbation_rms": float(changed.sizes.mean())}
 
@@ -111,12 +109,12 @@ def _by_gender(scored: Scored, corpus: Corpus) -> Figures:
             )
 
 
-def _by_split(tandem: Tandem) -> dict[str, float]:
+def _by_split(board: Scoreboard) -> dict[str, float]:
     """EER and accuracy at a score of 0 on each split that was scored, beside that of always guessing one class."""
     figures = {}
     for split in ("train", "dev", "eval"):
-        rows = tandem.corpus.rows(split)
-        scores, genuine = tandem.pad_scores[rows], tandem.corpus.is_bonafide[rows]
+        rows = board.corpus.rows(split)
+        scores, genuine = board.pad_scores[rows], board.corpus.is_bonafide[rows]
         if not np.isnan(scores).any():
             figures[f"eer_pad_{split}"] = eer(scores[genuine], scores[~genuine])
             figures[f"accuracy_{split}"] = 100 * np.mean((scores >= 0) == genuine)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ganba.metrics.bootstrap import paired_interval
+
 NONE = "none"
 PAPER, SEARCHED = "paper", "searched"
 QUICK_AUDIT, FULL_AUDIT = "audit-quick", "audit-full"
@@ -57,6 +59,11 @@ class Result:
     eer_by_method: dict[str, float]
     det: list[tuple[float, float, float]]
     resampled_eers: list[float]
+
+    def eer_above(self, other: "Result") -> tuple[float, float, float]:
+        """The difference of the PAD's EERs, and the bounds of its paired interval."""
+        low, high = paired_interval(self.resampled_eers, other.resampled_eers)
+        return self.figures["eer_pad"] - other.figures["eer_pad"], low, high
 
 
 def write_results(folder: Path, results: Iterable[Result]) -> None:

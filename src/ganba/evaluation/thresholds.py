@@ -1,6 +1,7 @@
 """Operating points, all from the dev split."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,9 @@ class Calibration:
             scale, offset = LEAST_SCALE, -LEAST_SCALE * eer_threshold(bonafide, spoof)
         separated = spoof.max() < bonafide.min()
         return cls(scale, offset, eer_threshold(bonafide, spoof) if separated else -offset / scale)
+
+    def apply(self, scores: Any) -> Any:
+        return scores * self.scale + self.offset
 
     def for_adversaries(self, bonafide: np.ndarray) -> "Calibration":
         """Training put a boundary at 0, between bona fide speech and attacked spoofs. Dev holds only unattacked ones.

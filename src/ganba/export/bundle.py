@@ -13,12 +13,11 @@ import torch
 
 from ganba import SAMPLE_RATE
 from ganba.errors import GanbaError
-from ganba.evaluation.thresholds import Calibration
-from ganba.export.graph import export_graph
+from ganba.export.foreign import fill_slots
+from ganba.export.graph import trace_graph
 from ganba.export.parity import measure_parity
 from ganba.export.tandem import OUTPUTS, Tandem
-from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad
+from ganba.models.foreign import Foreign
 from ganba.runtime import manifest as names
 from ganba.runtime.manifest import Manifest, checksum
 
@@ -26,33 +25,23 @@ from ganba.runtime.manifest import Manifest, checksum
 GROSS_DIFFERENCE = 0.1
 
 
-def write_bundle(
-    folder: Path,
-    pad: Pad,
-    calibration: Calibration,
-    verifier: Verifier,
-    back_end: str,
-    asv_threshold: float,
-    about: Mapping[str, Any],
-    check_clips: Sequence[np.ndarray],
-) -> float:
+def write_bundle(folder: Path, tandem: Tandem, about: Mapping[str, Any], check_clips: Sequence[np.ndarray]) -> float:
     """Fill the empty `folder`, and return the largest difference between its graphs and the networks."""
-    tandem = copy.deepcopy(Tandem(pad, calibration, verifier, back_end, asv_threshold))
-    tandem.cpu().eval().requires_grad_(False)
+    tandem.pad.save(folder / names.PAD_WEIGHTS)
+    tandem.verifier.save(folder / names.ASV_WEIGHTS)
+    tandem = copy.deepcopy(tandem).cpu().eval().requires_grad_(False)
     _write_graphs(folder, tandem)
     parity = measure_parity(folder, tandem, check_clips)
     if not parity < GROSS_DIFFERENCE:
         raise GanbaError(f"The ONNX graphs differ from the networks by {parity:.3g}, so the bundle was not finished.")
-    pad.save(folder / names.PAD_WEIGHTS)
-    verifier.save(folder / names.ASV_WEIGHTS)
     Manifest(
-        pad=pad.spec.architecture,
-        back_end=back_end,
+        pad=tandem.pad.spec.architecture,
+        back_end=tandem.back_end,
         pad_threshold=tandem.pad_threshold,
         asv_threshold=tandem.asv_threshold,
-        calibration={name: float(value) for name, value in asdict(calibration).items()},
-        asv_id=asv_id(verifier),
-        embedding_size=verifier.size,
+        calibration={name: float(value) for name, value in asdict(tandem.calibration).items()},
+        asv_id=tandem.verifier.identity(),
+        embedding_size=tandem.verifier.size,
         parity=parity,
         about=dict(about),
         checksums={name: checksum((folder / name).read_bytes()) for name in names.FILES},
@@ -60,18 +49,16 @@ def write_bundle(
     return parity
 
 
-def asv_id(verifier: Verifier) -> str:
-    """A name for the weights that make embeddings. A voiceprint outlives a change of PAD or back end."""
-    weights = [tensor for name, tensor in sorted(verifier.state_dict().items()) if not name.startswith("back_ends.")]
-    return checksum(b"".join(tensor.cpu().numpy().tobytes() for tensor in weights))[:16]
-
-
 def _write_graphs(folder: Path, tandem: Tandem) -> None:
     """Tracing is the slow part, so the whole system is traced once and each graph is cut from it."""
     path = folder / names.TANDEM_GRAPH
     example = {"waveform": torch.zeros(2, 15 * SAMPLE_RATE), "voiceprint": torch.ones(2, tandem.verifier.size)}
-    export_graph(tandem, example, OUTPUTS, {"waveform": {0: "batch", 1: "samples"}, "voiceprint": {0: "batch"}}, path)
-    whole = onnx.load(path)
+    foreign = [part for part in tandem.modules() if isinstance(part, Foreign)]
+    for slot, network in enumerate(foreign):
+        network.slot = slot
+    whole = trace_graph(tandem, example, OUTPUTS, {"waveform": {0: "batch", 1: "samples"}, "voiceprint": {0: "batch"}})
+    if foreign:
+        whole = fill_slots(whole, foreign)
     # The exporter may read the batch size from the voiceprint, which the smaller graphs do not take.
     for node in whole.graph.node:
         if node.op_type == "Shape" and list(node.input) == ["voiceprint"]:

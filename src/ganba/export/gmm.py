@@ -3,13 +3,15 @@
 import copy
 from pathlib import Path
 
+import onnx
 import torch
 
 from ganba.classical.gmm import GmmClassifier
-from ganba.export.graph import export_graph
+from ganba.export.graph import trace_graph
 
 
 def export_gmm(model: GmmClassifier, path: Path) -> None:
     """Write the graph from `features` `[batch, frames, coefficients]` to `score` `[batch]`."""
     example = {"features": torch.zeros(2, 50, model.coefficients)}
-    export_graph(copy.deepcopy(model.ratio).cpu(), example, ["score"], {"features": {0: "batch", 1: "frames"}}, path)
+    axes = {"features": {0: "batch", 1: "frames"}}
+    onnx.save(trace_graph(copy.deepcopy(model.ratio).cpu(), example, ["score"], axes), path)

@@ -1,22 +1,23 @@
-"""A torch module to one self-contained ONNX file."""
+"""A torch module to one self-contained ONNX model."""
 
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
+import onnx
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor, nn
 
+OPSET = 20
 
-def export_graph(
+
+def trace_graph(
     module: nn.Module,
     example_inputs: dict[str, Tensor],
     output_names: Sequence[str],
     dynamic_axes: Mapping[str, Mapping[int, str]],
-    path: Path,
-) -> None:
+) -> onnx.ModelProto:
     """Inputs go in the order of `forward`. A dynamic axis needs an example longer than one."""
     # The exporter reports on its own internals and on torchvision's absence.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -28,10 +29,11 @@ def export_graph(
             input_names=list(example_inputs),
             output_names=list(output_names),
             dynamic_shapes=tuple(dict(dynamic_axes.get(name, {})) for name in example_inputs),
+            opset_version=OPSET,
             dynamo=True,
             verbose=False,
         )
     assert program is not None
     # Node metadata holds absolute source paths.
     ClearMetadataAndDocStringPass()(program.model)
-    program.save(path, external_data=False)
+    return program.model_proto

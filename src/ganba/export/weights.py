@@ -1,42 +1,40 @@
 """A bundle's networks back in torch, for audits and further attacks."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+
+from torch import nn
 
 from ganba.evaluation.thresholds import Calibration
+from ganba.export.tandem import CalibratedPad, Tandem
 from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad, WaveformPad
+from ganba.models.own import OwnCode
+from ganba.models.pad.loading import load_detector
 from ganba.runtime.manifest import ASV_WEIGHTS, PAD_WEIGHTS, Manifest
 from ganba.tracking.addresses import locate_bundle
 
 
-@dataclass(frozen=True)
-class BundleNetworks:
-    pad: Pad
-    calibration: Calibration
-    verifier: Verifier
-    back_end: str
-    asv_threshold: float
-    about: dict[str, Any]
+def load_tandem(folder: Path, own: OwnCode | None = None) -> Tandem:
+    """What `write_bundle` was given, on the CPU. A damaged bundle is refused."""
+    manifest = _checked(folder)
+    pad, verifier = load_detector(folder / PAD_WEIGHTS, own), Verifier.load(folder / ASV_WEIGHTS, own)
+    return Tandem(pad, Calibration(**manifest.calibration), verifier, manifest.back_end, manifest.asv_threshold)
 
 
-def load_bundle_networks(folder: Path) -> BundleNetworks:
-    """What `write_bundle` was given, frozen and on the CPU. A damaged bundle is refused."""
-    manifest = Manifest.load(folder)
-    manifest.read_files(folder)
-    return BundleNetworks(
-        Pad.load(folder / PAD_WEIGHTS),
-        Calibration(**manifest.calibration),
-        Verifier.load(folder / ASV_WEIGHTS),
-        manifest.back_end,
-        manifest.asv_threshold,
-        manifest.about,
+def load_pad(bundle: str | os.PathLike[str], trust: str | Collection[str] = ()) -> nn.Module:
+    """`pad.onnx` of a folder or a registry address, as a differentiable module from [batch, samples] to [batch].
+
+    If the bundle holds a network of your own, `trust` must name its `module:function`.
+    """
+    folder = locate_bundle(os.fspath(bundle))
+    calibration = Calibration(**_checked(folder).calibration)
+    return (
+        CalibratedPad(load_detector(folder / PAD_WEIGHTS, OwnCode.of(trust)), calibration).eval().requires_grad_(False)
     )
 
 
-def load_pad(bundle: str | os.PathLike[str]) -> WaveformPad:
-    """`pad.onnx` of a folder or a registry address, as a differentiable module from [batch, samples] to [batch]."""
-    networks = load_bundle_networks(locate_bundle(os.fspath(bundle)))
-    return WaveformPad(networks.pad, networks.calibration.scale, networks.calibration.offset).eval()
+def _checked(folder: Path) -> Manifest:
+    manifest = Manifest.load(folder)
+    manifest.read_files(folder)
+    return manifest

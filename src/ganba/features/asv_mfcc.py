@@ -12,7 +12,8 @@ from torchaudio.functional import create_dct
 
 from ganba import SAMPLE_RATE
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.clips import HeldClips, batch_positions, load_audio
+from ganba.features.batches import HeldClips, batches
+from ganba.features.clips import Clips
 from ganba.features.spectrogram import BINS, FFT_SAMPLES, frame_count, power_spectrogram
 
 MEL_BANDS = 30
@@ -50,16 +51,11 @@ class AsvMfcc(nn.Module):
     def of_clips(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         """[frames, 24] for each of many waveforms."""
         held, cepstra = HeldClips(clips), list(clips)
-        for positions in batch_positions(held, np.arange(len(clips)), self.mel.device, "cepstra"):
-            padded = self.of_power(power_spectrogram(load_audio(held, positions, self.mel.device).waveform))
+        for positions, audio in batches(held, np.arange(len(clips)), self.mel.device, "cepstra"):
+            padded = self.of_power(power_spectrogram(audio.waveform))
             for position, rows in zip(positions, padded.cpu().numpy(), strict=True):
                 cepstra[position] = rows[: frame_count(held.lengths[position])]
         return cepstra
-
-
-def frame_mask(features: Tensor, frames: Tensor) -> Tensor:
-    """[batch, frames]: 1 inside each clip and 0 in its padding."""
-    return (torch.arange(features.shape[1], device=features.device) < frames[:, None]).to(features.dtype)
 
 
 def take_frames(features: Tensor, positions: Tensor) -> Tensor:
@@ -70,7 +66,7 @@ def take_frames(features: Tensor, positions: Tensor) -> Tensor:
 def remove_sliding_mean(cepstra: Tensor, frames: Tensor) -> Tensor:
     """Subtract the mean of the 300 frames around each frame. At a clip's ends the window shifts to stay whole."""
     # Centring first keeps the running sum small enough for float32.
-    mask = frame_mask(cepstra, frames)[..., None]
+    mask = Clips(cepstra, frames).mask()[..., None]
     centred = cepstra - (cepstra * mask).sum(1, keepdim=True) / frames[:, None, None]
     sums = functional.pad(centred.cumsum(1), (0, 0, 1, 0))
     width = frames.clamp(max=MEAN_WINDOW_FRAMES)[:, None]
@@ -81,7 +77,7 @@ def remove_sliding_mean(cepstra: Tensor, frames: Tensor) -> Tensor:
 
 def voice_activity(cepstra: Tensor, frames: Tensor) -> Tensor:
     """[batch, frames]: 1 within two frames of one whose mean log mel energy passes Kaldi's threshold."""
-    mask = frame_mask(cepstra, frames)
+    mask = Clips(cepstra, frames).mask()
     energy = cepstra[..., 0] / math.sqrt(MEL_BANDS)
     threshold = 5.5 + 0.5 * (energy * mask).sum(1, keepdim=True) / frames[:, None]
     loud = (energy > threshold).to(mask.dtype) * mask

@@ -1,17 +1,21 @@
 """Every front end by name, behind one signature: 16 kHz `[samples]` to `[frames, coefficients]`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from ganba.corpus.store import PackedStore
 from ganba.features.asv_mfcc import AsvMfcc
+from ganba.features.batches import to_waveform
 from ganba.features.cepstra import check_waveform
 from ganba.features.cqcc import cqcc
 from ganba.features.lfcc import lfcc
 from ganba.features.mfcc import mfcc
 from ganba.features.spectrogram import log_spectrogram
+from ganba.progress import track
 
 
 def _spectrogram(waveform: Tensor) -> Tensor:
@@ -35,3 +39,8 @@ EXTRACTORS: dict[str, Callable[[Tensor], Tensor]] = {
     "lfcc": lfcc,
     "cqcc": cqcc,
 }
+
+
+def extract_each(kind: str, audio: PackedStore, device: torch.device) -> Iterator[np.ndarray]:
+    for clip in track(audio, kind, len(audio)):
+        yield EXTRACTORS[kind](to_waveform(torch.tensor(clip, device=device))).cpu().numpy()

@@ -1,5 +1,6 @@
 """Making a workspace."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -8,19 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
+from ganba.atomic import replacing
 from ganba.errors import GanbaError, InputError
-from ganba.pipeline.inputs import check_folders, holds_folder_links
-from ganba.pipeline.link import PACKAGE, link_code
-from ganba.pipeline.networks import check_networks
-from ganba.pipeline.params import check_params, read_yaml
+from ganba.models.pad.spectrogram import NETWORKS
+from ganba.pipeline.fingerprints import PACKAGE
+from ganba.pipeline.inputs import check_corpus
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.own_models import check_networks
+from ganba.pipeline.params import check_params, parse_yaml, read_yaml
 
 TEMPLATE = PACKAGE / "pipeline" / "template"
 # Under their own names, DVC and git would obey these files where they lie in the package.
 FILES = {
     "pipeline.yaml": "dvc.yaml",
     "project.yaml": "MLproject",
+    "stage.sh": "stage.sh",
     "dvc-config": ".dvc/config",
     "dvc-ignore": ".dvcignore",
     "git-ignore": ".gitignore",
@@ -34,6 +38,8 @@ def profile_params(
     background: Path | None,
     matrix: bool = False,
     changes: Iterable[str] = (),
+    pad: str | None = None,
+    asv: str | None = None,
 ) -> Any:
     """The commented `params.yaml` document of a profile. Each change is `key.path=value`."""
     if profile == "asvspoof2019" and (corpus is None or background is None):
@@ -51,6 +57,18 @@ def profile_params(
         document["corpus"]["source"] = "speakers" if profile == "speech" else profile
     if background is not None:
         document["corpus"]["background"] = str(background.expanduser().resolve())
+    if pad:
+        name = re.sub(r"[^A-Za-z0-9]+", "-", pad.partition(":")[0].rpartition(".")[2]).strip("-")
+        name = f"own-{name}" if not name or name in NETWORKS else name
+        others = list(document["pads"]) if len(document["pads"]) > 1 else []
+        merge(document, read_yaml(TEMPLATE / "own-pad.yaml"))
+        merge(document, {"own": {"pads": {name: pad}}, "pads": [name, *others], "robust": {"network": name}})
+    if asv:
+        back_ends = ["cosine", *document["back_ends"]] if len(document["back_ends"]) > 1 else ["cosine"]
+        asv = str(Path(asv).expanduser()) if asv.lower().endswith(".onnx") else asv
+        merge(document, {"own": {"asv": asv}, "back_ends": back_ends, "defence": {"train_asv": False}})
+    if pad or asv:
+        document["own"]["folder"] = str(Path.cwd())
     for change in changes:
         merge(document, _parse_change(change))
     return document
@@ -58,13 +76,9 @@ def profile_params(
 
 def create_workspace(root: Path, document: Any) -> None:
     root = root.expanduser().resolve()
-    corpus = check_params(document).corpus
-    linked = [key for key in ("path", "background") if holds_folder_links(root / getattr(corpus, key))]
-    merge(document, {"corpus": {"linked": linked}})
     params = check_params(document)
-    check_networks(params)
-    check_folders(params, root)
-    if taken := [name for name in (*FILES.values(), "params.yaml", ".dvc", "src/ganba") if (root / name).exists()]:
+    check_corpus(params, root)
+    if taken := [name for name in (*FILES.values(), "params.yaml", ".dvc") if (root / name).exists()]:
         raise InputError(f"{root} already holds {', '.join(taken)}. Choose another folder; nothing was changed.")
     if taken := [
         name
@@ -74,21 +88,28 @@ def create_workspace(root: Path, document: Any) -> None:
         raise InputError(f"{root} holds {', '.join(taken)}, which the pipeline would overwrite. Choose another folder.")
     if shutil.which("git") is None:
         raise GanbaError("A workspace needs git, which is not installed.")
+    check_networks(params)
     root.mkdir(parents=True, exist_ok=True)
     is_new_repository = not (root / ".git").exists()
     _run(root, "git", "init", "--quiet")
     _run(root, sys.executable, "-m", "dvc", "init", "--quiet")
     for template, name in FILES.items():
         shutil.copyfile(TEMPLATE / template, root / name)
-    writer = YAML()
-    writer.width = 4096
-    writer.dump(document, root / "params.yaml")
-    link_code(root)
+    write_yaml(document, root / "params.yaml")
+    Workspace(root).link_commands()
+    # DVC's experiments copy only what git knows of, and need a commit to start from.
+    _run(root, "git", "add", *FILES.values(), ".dvc", "params.yaml")
     if is_new_repository:
-        # `dvc exp run` needs a commit to start from. This one is the tool's, not the user's.
-        _run(root, "git", "add", *FILES.values(), ".dvc", "params.yaml", "src/ganba")
+        # This one is the tool's, not the user's.
         identity = ("-c", "user.name=ganba", "-c", "user.email=ganba@localhost", "-c", "commit.gpgsign=false")
         _run(root, "git", *identity, "commit", "--quiet", "--no-verify", "--message", "Make a ganba workspace")
+
+
+def write_yaml(document: Any, path: Path) -> None:
+    writer = YAML()
+    writer.width = 4096
+    with replacing(path) as partial:
+        writer.dump(document, partial)
 
 
 def merge(document: Any, changes: Mapping[str, Any]) -> None:
@@ -109,10 +130,7 @@ def _parse_change(change: str) -> Any:
     path, equals, text = change.partition("=")
     if not equals:
         raise InputError(f"--set takes KEY=VALUE, such as pad.steps=500, not {change!r}.")
-    try:
-        value = YAML().load(text)
-    except YAMLError as error:
-        raise InputError(f"--set {change}: the value is not YAML. {error}") from error
+    value = parse_yaml(text, f"--set {change}")
     for key in reversed(path.strip().split(".")):
         value = {key: value}
     return value

@@ -1,11 +1,11 @@
 """What every stage that runs a network starts from: its data, its device, its tracking and its checkpoints."""
 
-import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,16 +13,15 @@ import torch
 
 from ganba.corpus.corpus import Corpus
 from ganba.device import pick_device, reuse_freed_memory
+from ganba.pipeline.fingerprints import code_digest, digest, files_digest
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
-from ganba.pipeline.provenance import data_hash, open_background, open_tracker, source_hash
+from ganba.pipeline.provenance import data_hash, open_background, open_tracker
 from ganba.tracking.runs import Run, Tracker
 from ganba.training.checkpoint import Checkpoint
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Trainer
 from ganba.training.processes import Processes, join_processes
-
-NOT_FOR_TRAINING = {"audit", "checkpoint_seconds", "evaluation", "export", "gate", "launcher"}
 
 
 @dataclass
@@ -33,8 +32,8 @@ class Job:
     seed: int
     device: torch.device
     processes: Processes
-    # The hashes of the weights that this stage has read.
-    loaded: list[str] = field(default_factory=list)
+    # The digest of all that the part in hand depends on.
+    part_inputs: str = ""
 
     @property
     def params(self) -> Params:
@@ -68,30 +67,59 @@ class Job:
     def results(self, *parts: str) -> Path:
         return self.workspace.results(self.seed, *parts)
 
-    def reading(self, folder: Path) -> Path:
-        """Note a folder of weights, so that no training resumes against others than it began with."""
-        self.loaded += [hashlib.sha256(file.read_bytes()).hexdigest() for file in sorted(folder.glob("*.safetensors"))]
-        return folder
+    def writing(self, folder: Path) -> AbstractContextManager[Path]:
+        """Only the first process's folder is kept."""
+        return self.workspace.writing(folder) if self.processes.is_first else self.workspace.temporary()
 
     def trainer(self, name: str) -> Trainer:
         """For work that is neither shared between processes nor resumed."""
         return Trainer(name, self.device, self.seed)
+
+    def part(
+        self, target: Path, settings: object, reads: Sequence[Path], work: Callable[[Path], None], name: str = ""
+    ) -> None:
+        """Add to `target` what `work` writes to a folder, or what it last wrote from the very same inputs.
+
+        A stage with several parts then redoes only those that a change affects. `settings` and the files at `reads`
+        must be all that the part takes from the parameters and from earlier stages, besides the data.
+        """
+        files = [file for path in reads for file in ([path] if path.is_file() else sorted(path.rglob("*.*")))]
+        self.part_inputs, name = (
+            digest(self._inputs, settings, files_digest(files, self.workspace.root)),
+            name or target.name,
+        )
+        kept = self.workspace.home / ".ganba" / "finished" / self.key / name / self.part_inputs
+        with self.workspace.lock():
+            if (is_done := kept.exists()) and self.processes.is_first:
+                print(f"Keeping {name}, which nothing has changed.", file=sys.stderr)
+                shutil.copytree(kept, target, dirs_exist_ok=True)
+        if not is_done:
+            with self.writing(kept.parent) as folder:
+                (folder / kept.name).mkdir()
+                work(folder / kept.name)
+                if self.processes.is_first:
+                    shutil.copytree(folder / kept.name, target, dirs_exist_ok=True)
+        self.processes.wait()
 
     @contextmanager
     def training(
         self, name: str, tags: Mapping[str, str], params: Mapping[str, object]
     ) -> Iterator[tuple[Trainer, Run | None]]:
         """A tracked, resumable training. Only the first process gets the run, and goes on to save and score."""
-        settings = self.params.model_dump_json(exclude=NOT_FOR_TRAINING)
-        inputs = [settings, params, data_hash(self.workspace), source_hash(), self.processes.count, self.loaded]
-        digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
-        checkpoint = Checkpoint(self.scratch / f"{name}.safetensors", digest, self.params.checkpoint_seconds)
+        inputs = digest(self._inputs, self.part_inputs, params, self.processes.count)
+        checkpoint = Checkpoint(self.scratch / f"{name}.safetensors", inputs, self.params.checkpoint_seconds)
         trainer = replace(self.trainer(name), processes=self.processes, checkpoint=checkpoint)
         if not self.processes.is_first:
             yield trainer, None
             return
         with self.tracker.run(name, tags, {**params, "processes": self.processes.count}) as run:
             yield replace(trainer, log=run.log), run
+
+    @cached_property
+    def _inputs(self) -> str:
+        """The stored features are too large to read, so the code and the parameters that made them stand in."""
+        code = [code_digest(stage) for stage in (self.stage, "ingest", "extract")]
+        return digest(code, self.params.features, data_hash(self.workspace), self.seed, self.device.type)
 
 
 def start_command(workspace: Workspace, name: str) -> AbstractContextManager[Job]:

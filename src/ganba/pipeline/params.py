@@ -1,10 +1,11 @@
 """`params.yaml`, typed and checked."""
 
 import difflib
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -18,10 +19,12 @@ from pydantic import (
 )
 from pydantic import NonNegativeInt as Count
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarbool import ScalarBoolean
 
 from ganba.classical.config import ClassicalConfig
-from ganba.corpus.readers import READERS
+from ganba.defences import DEFENCES
 from ganba.errors import InputError
 from ganba.settings import (
     AsvSettings,
@@ -33,6 +36,7 @@ from ganba.settings import (
     StudentSettings,
 )
 
+WORKSPACE_VERSION = 2
 SIMULATED_SOURCES = ("synthetic", "librispeech", "speakers")
 GATHERED_TALKERS = "data/sources/talkers"
 GATHERED_BACKGROUND = "data/sources/background"
@@ -51,13 +55,16 @@ def _splittable(command: str) -> str:
     return command
 
 
+def _address(address: str) -> str:
+    if not re.fullmatch(r"[\w.]+:\w+", address):
+        raise ValueError("write it as module:function, such as my_models:load")
+    return address
+
+
 Distinct = Annotated[list[Item], AfterValidator(_without_repeats)]
 AtLeastOne = Annotated[list[Item], AfterValidator(_without_repeats), Field(min_length=1)]
-BlackBoxDefence = Literal["adv-fgsm", "adv-pgd", "adv-ganba", "ganba-black-box"]
-# Each kind of defence depends on other stages, so each has its own list.
-DEFENCE_LISTS = {"ganba": "defences", "ganba-robust": "adaptive_defences"} | dict.fromkeys(
-    get_args(BlackBoxDefence), "black_box.defences"
-)
+Address = Annotated[str, AfterValidator(_address)]
+PadName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 
 class Section(BaseModel):
@@ -68,18 +75,12 @@ class CorpusParams(Section):
     source: str
     path: str = Field(min_length=1)
     background: str = Field(min_length=1)
-    linked: Distinct[Literal["path", "background"]]
 
-    @model_validator(mode="after")
-    def _path_fits_source(self) -> Self:
-        if self.source not in (*SIMULATED_SOURCES, *READERS):
-            raise ValueError(f"the source is {self.source!r}. Choose among {', '.join([*SIMULATED_SOURCES, *READERS])}")
-        if (self.source in ("synthetic", "librispeech")) != (self.path == GATHERED_TALKERS):
-            raise ValueError(
-                f"the path is {GATHERED_TALKERS} for the sources synthetic and librispeech, and only for them. "
-                "For your own recordings, set source to speakers and path to their folder"
-            )
-        return self
+
+class OwnParams(Section):
+    pads: dict[PadName, Address]
+    asv: Annotated[str, AfterValidator(lambda name: name if name.lower().endswith(".onnx") else _address(name))] | None
+    folder: str
 
 
 class GatherParams(Section):
@@ -131,7 +132,7 @@ class SearchParams(Section):
 
 class BlackBoxParams(Section):
     students: Distinct[str]
-    defences: Distinct[BlackBoxDefence]
+    defences: Distinct[str]
     source: str
 
     @model_validator(mode="after")
@@ -170,16 +171,18 @@ class GateParams(Section):
 
 
 class Params(Section):
+    workspace_version: int
     profile: Literal["demo", "speech", "asvspoof2019"]
     scenario: Literal["LA", "PA"]
     seeds: AtLeastOne[Count]
     pads: AtLeastOne[str]
-    back_ends: AtLeastOne[Literal["plda", "bvector"]]
+    back_ends: AtLeastOne[Literal["plda", "bvector", "cosine"]]
     attacks: Distinct[Literal["fgsm", "pgd", "ganba"]]
-    defences: Distinct[Literal["ganba"]]
-    adaptive_defences: Distinct[Literal["ganba-robust"]]
+    defences: Distinct[str]
+    adaptive_defences: Distinct[str]
     black_box: BlackBoxParams
     classical: ClassicalParams
+    own: OwnParams
     corpus: CorpusParams
     gather: GatherParams
     simulation: SimulationParams
@@ -201,40 +204,70 @@ class Params(Section):
     checkpoint_seconds: float = Field(ge=0)
 
     @model_validator(mode="after")
-    def _crops_survive_pooling(self) -> Self:
-        least = 1 << (len(self.pad.lcnn_widths) + 1) // 2
-        frames = {"pad.window_frames": self.pad.window_frames, "ganba.crop_frames": self.ganba.crop_frames}
-        frames |= {"robust.window_frames": self.robust.window_frames} if self.robust.network == "lcnn" else {}
-        if short := [name for name, count in frames.items() if count < least]:
-            raise ValueError(f"with these lcnn_widths, {' and '.join(short)} must be at least {least}")
-        return self
-
-    @model_validator(mode="after")
-    def _something_ships(self) -> Self:
+    def _defences_fit(self) -> Self:
+        lists = {"defences": self.defences, "adaptive_defences": self.adaptive_defences}
+        for key, names in (lists | {"black_box.defences": self.black_box.defences}).items():
+            for name in names:
+                if name not in DEFENCES:
+                    known = ", ".join(name for name, defence in DEFENCES.items() if defence.listed_in == key)
+                    raise ValueError(f"{key} names {name!r}. Choose among {known}")
+                if DEFENCES[name].listed_in != key:
+                    raise ValueError(f"{name} belongs in the list {DEFENCES[name].listed_in}")
         if not self.all_defences:
             raise ValueError("no defence is listed, so there is no hardened system to export")
+        if self.own.asv and self.defence.train_asv:
+            raise ValueError("defence.train_asv trains our own ASV, so it must be false where own.asv is set")
         return self
+
+    def network_of(self, defence: str) -> str:
+        """The PAD that a defence hardens."""
+        return self.robust.network if defence in DEFENCES and DEFENCES[defence].is_adaptive else self.pads[0]
 
     @property
     def all_defences(self) -> list[str]:
         return [*self.defences, *self.black_box.defences, *self.adaptive_defences]
 
 
-def read_yaml(path: Path) -> Any:
+class _DatelessConstructor(RoundTripConstructor):
+    """No parameter is a date, so what looks like one is text."""
+
+
+_DatelessConstructor.add_constructor("tag:yaml.org,2002:timestamp", RoundTripConstructor.construct_yaml_str)
+
+
+def parse_yaml(content: bytes | str, name: object) -> Any:
     """The document, with its comments. YAML's own rules decide the encoding."""
+    reader = YAML()
+    reader.Constructor = _DatelessConstructor
     try:
-        return YAML().load(path.read_bytes())
-    except (OSError, YAMLError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
+        return reader.load(content)
+    except (YAMLError, ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"{name} cannot be read as YAML: {error}") from error
+
+
+def read_yaml(path: Path) -> Any:
+    return parse_yaml(path.read_bytes(), path)
 
 
 def check_params(document: Any) -> Params:
     try:
-        return Params.model_validate(document)
+        params = Params.model_validate(document)
+        lines = list(_truths_taken_for_numbers(document, params.model_dump(), ()))
     except ValidationError as error:
         problems = error.errors()
-        lines = "\n".join(f"  {_describe(problem, problems)}" for problem in problems)
-        raise InputError(f"params.yaml has mistakes:\n{lines}") from None
+        lines = [_describe(problem, problems) for problem in problems]
+    if lines:
+        raise InputError("params.yaml has mistakes:" + "".join(f"\n  {line}" for line in lines))
+    return params
+
+
+def _truths_taken_for_numbers(written: Any, read: Any, place: tuple[object, ...]) -> Iterator[str]:
+    """pydantic's strict mode would catch these, but would also refuse 1e3 steps."""
+    if isinstance(read, dict | list | tuple):
+        for key in read if isinstance(read, dict) else range(len(read)):
+            yield from _truths_taken_for_numbers(written[key], read[key], (*place, key))
+    elif isinstance(written, bool | ScalarBoolean) and not isinstance(read, bool):
+        yield f"{'.'.join(map(str, place))}: it must be a number. It is {str(bool(written)).lower()}."
 
 
 def _describe(problem: Mapping[str, Any], problems: list[Any]) -> str:
@@ -246,7 +279,5 @@ def _describe(problem: Mapping[str, Any], problems: list[Any]) -> str:
         return f"{place}: no such parameter." + (f" Did you mean {guess[0]}?" if guess else "")
     if problem["type"] == "missing":
         return f"{place}: missing."
-    if problem["type"] == "literal_error" and str(problem["input"]) in DEFENCE_LISTS:
-        return f"{place}: {problem['input']} belongs in the list {DEFENCE_LISTS[problem['input']]}."
     value = "" if isinstance(problem["input"], Mapping) else f" It is {problem['input']!r}."
     return f"{place}: {problem['msg'].removeprefix('Value error, ')}.{value}"

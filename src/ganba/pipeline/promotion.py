@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ganba.errors import GanbaError, InputError
-from ganba.evaluation.audit.audit import FULL_SETTINGS
+from ganba.evaluation.audit.attacker import FULL_SETTINGS
 from ganba.evaluation.audit.masking import MASKING_PROBES, masking_signs
 from ganba.evaluation.audit.plan import REFERENCE, choose
 from ganba.evaluation.results import WORST_CASE, Result
-from ganba.pipeline.foreign import bundle_victim
+from ganba.pipeline.auditing import new_audit, record_audit
 from ganba.pipeline.job import start_command
 from ganba.pipeline.layout import Workspace
+from ganba.pipeline.named_models import load_model, subject_of
 from ganba.pipeline.params import GateParams
-from ganba.pipeline.stages.audit import new_audit, record_audit
 from ganba.runtime.manifest import Manifest
 from ganba.tracking.production import PRODUCTION, aliased, history, move_production, was_set_by_hand
 from ganba.tracking.registry import CANDIDATE, fetch_bundle
@@ -157,6 +157,6 @@ def _audit(workspace: Workspace, version: Version, check_masking: bool) -> list[
         start_command(workspace, "promote") as job,
         workspace.writing(workspace.root / "audits" / f"version-{version.number}") as folder,
     ):
-        audit = new_audit(job, bundle_victim(job, version.folder), FULL_SETTINGS)
-        steps = choose(audit, [REFERENCE, *(MASKING_PROBES if check_masking else [])])
+        audit = new_audit(job, subject_of(job, load_model(version.folder)), FULL_SETTINGS)
+        steps = choose(audit.attacker, [REFERENCE, *(MASKING_PROBES if check_masking else [])])
         return record_audit(job, audit, "dev", steps, folder)

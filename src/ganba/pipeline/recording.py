@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ganba.evaluation.judge import judge, write_scores
 from ganba.evaluation.results import Labels, Result, write_results
-from ganba.evaluation.tandem import Changed, Tandem
+from ganba.evaluation.scoreboard import Changed, Scoreboard
 from ganba.metrics.reading import AsvScores, read_asv_scores
 from ganba.pipeline.job import Job
 from ganba.pipeline.layout import ORGANISERS_SCORES
@@ -21,23 +21,27 @@ class Recorder:
         write_results(folder, [])
 
     def add(
-        self, labels: Labels, tandem: Tandem, changed: Changed | None = None, params: Mapping[str, object] | None = None
+        self,
+        labels: Labels,
+        board: Scoreboard,
+        changed: Changed | None = None,
+        params: Mapping[str, object] | None = None,
     ) -> None:
         """Record a result in a run of its own."""
         with self.job.tracker.run(labels.name, labels.tags(), params or {}) as run:
-            self.add_to(run, labels, tandem, changed)
+            self.add_to(run, labels, board, changed)
 
-    def add_to(self, run: Run, labels: Labels, tandem: Tandem, changed: Changed | None = None) -> None:
+    def add_to(self, run: Run, labels: Labels, board: Scoreboard, changed: Changed | None = None) -> None:
         # The organisers' scores are of the original spoofs, so they say nothing about attacked ones.
         organisers = None if changed else _organisers(self.job.workspace.data("corpus", ORGANISERS_SCORES))
-        result = judge(labels, tandem, changed, organisers_asv=organisers)
-        write_scores(self.folder, labels, tandem, changed)
+        result = judge(labels, board, changed, organisers_asv=organisers)
+        write_scores(self.folder, labels, board, changed)
         self.results.append(result)
         write_results(self.folder, self.results)
 
         run.log(0, result.figures | {f"eer_method_{name}": value for name, value in result.eer_by_method.items()})
-        before = tandem.score("eval", tandem.unchanged(changed.rows)) if changed else None
-        run.figure("scores", score_figure(tandem.score("eval", changed), before, tandem.deployed_thresholds.pad))
+        before = board.score("eval", board.unchanged(changed.rows)) if changed else None
+        run.figure("scores", score_figure(board.score("eval", changed), before, board.deployed_thresholds.pad))
 
 
 @cache

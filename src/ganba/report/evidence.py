@@ -73,10 +73,10 @@ class Evidence:
         params = self.params
         return self.outcomes.first(
             origin,
-            pad=params.robust.network if defence in params.adaptive_defences else params.pads[0],
+            pad=params.network_of(defence),
             asv=params.back_ends[0],
             attack=attack,
-            epsilon=getattr(params, attack).epsilon if attack in ("fgsm", "pgd") else None,
+            epsilon=getattr(getattr(params, attack, None), "epsilon", None),
             defence=defence,
             student=student,
             setting=PAPER,

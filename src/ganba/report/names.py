@@ -1,5 +1,6 @@
 """What readers see in place of the identifiers in `results.csv`."""
 
+from ganba.defences import DEFENCES
 from ganba.evaluation.results import NONE, SEARCHED, Labels
 
 _SYSTEMS = {
@@ -11,15 +12,6 @@ _SYSTEMS = {
     "bvector": "b-vector",
 }
 _ATTACKS = {NONE: "No attack", "fgsm": "FGSM", "pgd": "PGD", "ganba": "GANBA", "worst-case": "Audit's worst case"}
-_DEFENCES = {
-    NONE: "Undefended",
-    "adv-fgsm": "Trained on FGSM",
-    "adv-pgd": "Trained on PGD",
-    "adv-ganba": "Trained on GANBA",
-    "ganba": "PAD from GANBA",
-    "ganba-black-box": "PAD from black-box GANBA",
-    "ganba-robust": "Robust GANBA",
-}
 HEADINGS = {
     "eer_pad": "PAD EER",
     "eer_asv": "ASV EER",
@@ -61,7 +53,7 @@ def attack(name: str) -> str:
 
 
 def defence(name: str) -> str:
-    return _DEFENCES.get(name, name)
+    return DEFENCES[name].title if name in DEFENCES else "Undefended" if name == NONE else name
 
 
 def parameter(name: str) -> str:
@@ -77,7 +69,9 @@ def attack_of(labels: Labels) -> str:
 
 def defence_of(labels: Labels) -> str:
     """Only adversarial training comes in two versions. The white-box GANBA defences always use the search's α and β."""
-    is_second = labels.defence_setting == SEARCHED and labels.defence.startswith("adv-")
+    is_second = (
+        labels.defence_setting == SEARCHED and labels.defence in DEFENCES and DEFENCES[labels.defence].gradient_attack
+    )
     return defence(labels.defence) + (", searched ε" if is_second else "")
 
 

@@ -30,6 +30,8 @@ _TABLE_2: dict[tuple[str, str], dict[str, tuple[float | None, ...]]] = {
     # The text gives this one value of Figures 5 and 6, and it is the same experiment as these rows.
     ("ganba", "none"): {"LA": (None, None, 50.12, None), "PA": (None, None, 40.12, None)},
 }
+# By PAD, back end and student.
+_TABLE_2_SYSTEMS = {("lcnn", "plda", "none"): _TABLE_2, ("lcnn", "plda", "senet50"): _TABLE_2}
 # Points of joint EER by which white-box GANBA beats the best PGD.
 WHITE_BOX_LEAD = {"LA": 27.63, "PA": 20.94}
 # Accuracy and EER in percent.
@@ -42,12 +44,12 @@ CLASSICAL = {
 
 
 def table_1(scenario: str, pad: str, asv: str) -> Published:
-    return dict(zip(_TABLE_1_FIGURES, _TABLE_1[pad, asv][scenario], strict=True))
+    """Empty for a system that the paper did not run."""
+    return dict(zip(_TABLE_1_FIGURES, _TABLE_1.get((pad, asv), {}).get(scenario, ()), strict=False))
 
 
 def table_2(scenario: str, pad: str, asv: str, student: str, attack: str, defence: str) -> Published:
     """Empty unless the paper ran the same victim against the same student."""
-    if (pad, asv) != ("lcnn", "plda") or student not in ("none", "senet50") or (attack, defence) not in _TABLE_2:
-        return {}
-    figures = zip(_TABLE_2_FIGURES, _TABLE_2[attack, defence][scenario], strict=True)
+    rows = _TABLE_2_SYSTEMS.get((pad, asv, student), {})
+    figures = zip(_TABLE_2_FIGURES, rows.get((attack, defence), {}).get(scenario, ()), strict=False)
     return {name: value for name, value in figures if value is not None}

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ganba.evaluation.results import Result
-from ganba.evaluation.tandem import Scored
+from ganba.evaluation.scoreboard import Scored
 
 
 def score_figure(scored: Scored, before: Scored | None, threshold: float) -> Figure:

@@ -12,9 +12,10 @@ from torch.nn import functional
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.store import PackedStore
 from ganba.errors import InputError
-from ganba.evaluation.scoring import over_clips
 from ganba.features.augment import speed_of
+from ganba.features.batches import over_clips
 from ganba.features.clips import Clips
+from ganba.models.asv.embedder import XVector
 from ganba.models.asv.plda import Plda, fit_plda
 from ganba.models.asv.verifier import Verifier, normalise_length
 from ganba.settings import AsvSettings
@@ -34,7 +35,7 @@ MOST_ENROLMENT_CLIPS = 5
 
 @dataclass(frozen=True)
 class SpeakerData:
-    """Cepstra of bona fide train speech. Example `i` is row `rows[i]` of `stores[sources[i]]`."""
+    """Bona fide train speech, as cepstra or as audio. Example `i` is row `rows[i]` of `stores[sources[i]]`."""
 
     stores: Sequence[PackedStore]
     sources: np.ndarray
@@ -59,10 +60,9 @@ class SpeakerData:
 
 
 def new_verifier(data: SpeakerData, settings: AsvSettings, trainer: Trainer) -> Verifier:
-    trainer.seeded()
     # LDA finds at most one direction fewer than there are speakers.
     size = min(settings.lda_size, settings.width, int(data.speakers.max()))
-    return Verifier(settings.width, size).to(trainer.device)
+    return trainer.new(lambda: Verifier(XVector(settings.width), size))
 
 
 class CosineHead(nn.Module):
@@ -92,7 +92,7 @@ def speaker_objective(verifier: Verifier, data: SpeakerData, settings: AsvSettin
             COSINE_SCALE * (cosines - settings.margin * functional.one_hot(labels, count)), labels
         )
 
-    classifier = nn.Sequential(verifier.tdnn, CosineHead(verifier.width, count))
+    classifier = nn.Sequential(verifier.embedder, CosineHead(verifier.embedder.width, count))
     return Objective("speaker", classifier, loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)
 
 
@@ -107,12 +107,17 @@ def continued_speaker_objective(
     return replace(objective, learning_rate=settings.learning_rate / 10)
 
 
-def fit_back_ends(verifier: Verifier, data: SpeakerData, settings: AsvSettings, trainer: Trainer) -> None:
-    verifier.eval().requires_grad_(False)
+def fit_back_ends(
+    verifier: Verifier, data: SpeakerData, settings: AsvSettings, trainer: Trainer, with_lda: bool = True
+) -> None:
+    """Without LDA the embeddings stay the embedder's own, and so do their cosines."""
+    verifier.eval()
     chosen = np.sort(trainer.seeded().permutation(len(data.rows))[:BACK_END_CLIPS])
     by_source = [(store, data.rows[chosen[data.sources[chosen] == i]]) for i, store in enumerate(data.stores)]
     parts = [
-        over_clips(verifier.tdnn, store, rows, trainer.device, "x-vectors") for store, rows in by_source if len(rows)
+        over_clips(verifier.embedder, store, rows, trainer.device, "x-vectors")
+        for store, rows in by_source
+        if len(rows)
     ]
     # The background is moved onto the corpus's mean, so that the back ends do not take their channels for speakers.
     x_vectors = np.concatenate([part - part.mean(0) + parts[0].mean(0) for part in parts])
@@ -120,12 +125,13 @@ def fit_back_ends(verifier: Verifier, data: SpeakerData, settings: AsvSettings, 
     if len(speakers) == speakers.max() + 1:
         raise InputError("Every training speaker has a single clip. The ASV needs speakers with several.")
 
-    # A speaker with one clip says nothing about variation within a speaker.
-    repeated = np.bincount(speakers)[speakers] > 1
-    lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=LDA_SHRINKAGE)
-    lda.fit(x_vectors[repeated].astype(np.float64), speakers[repeated])
-    verifier.centre.copy_(torch.from_numpy(x_vectors.mean(0)))
-    verifier.lda.copy_(torch.from_numpy(lda.scalings_[:, : verifier.size].copy()))
+    if with_lda:
+        # A speaker with one clip says nothing about variation within a speaker.
+        repeated = np.bincount(speakers)[speakers] > 1
+        lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=LDA_SHRINKAGE)
+        lda.fit(x_vectors[repeated].astype(np.float64), speakers[repeated])
+        verifier.centre.copy_(torch.from_numpy(x_vectors.mean(0)))
+        verifier.lda.copy_(torch.from_numpy(lda.scalings_[:, : verifier.size].copy()))
     embeddings = verifier.project(torch.from_numpy(x_vectors).to(trainer.device))
 
     plda = verifier.back_ends["plda"]

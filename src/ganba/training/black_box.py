@@ -1,28 +1,28 @@
 """Black-box GANBA: a student learns the teacher's decisions, in turn with a generator that attacks the student."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from ganba.attacks.ganba_losses import black_box_asv_loss, black_box_pad_loss, total_loss
+from ganba.attacks.attack import Transform, run_attack
 from ganba.attacks.generator import Generator
 from ganba.attacks.teacher import Teacher
-from ganba.evaluation.scoring import over_clips
-from ganba.features.clips import Clips, clip_batches
+from ganba.attacks.victim import Victim
+from ganba.features.batches import batches, over_clips
 from ganba.models.asv.bvector import BVector
 from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import BONAFIDE, SPOOF, Pad
+from ganba.models.pad.detector import Detector
+from ganba.models.pad.loading import load_detector
 from ganba.settings import GanbaSettings, PadSettings, StudentSettings
 from ganba.training.asv import PAIRS_PER_STEP, Pairs, pair_objective
 from ganba.training.crops import TrainCrops
+from ganba.training.generators import generator_objective
 from ganba.training.loop import Draw, Objective, Trainer
-from ganba.training.pad import WEIGHT_DECAY, new_pad
-from ganba.training.white_box import GeneratorLoss, generator_objective, new_generator
+from ganba.training.pad import WEIGHT_DECAY, classification_loss
 
 ENROLMENT_CLIPS = 5
 IMPOSTOR_CLAIMS = 3
@@ -34,9 +34,13 @@ QUERY_FRAMES = 250
 class Student:
     """What the attacker ends up with."""
 
-    pad: Pad
+    pad: Detector
     verifier: Verifier
     generator: Generator
+
+    @property
+    def victim(self) -> Victim:
+        return Victim(self.pad, self.verifier, "bvector")
 
     def save(self, folder: Path) -> None:
         self.pad.save(folder / "pad.safetensors")
@@ -46,7 +50,7 @@ class Student:
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "Student":
         return cls(
-            Pad.load(folder / "pad.safetensors").to(device),
+            load_detector(folder / "pad.safetensors").to(device),
             Verifier.load(folder / "asv.safetensors").to(device),
             Generator.load(folder / "generator.safetensors").to(device),
         )
@@ -73,19 +77,8 @@ class Accounts:
         return torch.from_numpy(np.stack([embeddings.mean(0) for embeddings in means])).to(data.device)
 
 
-def black_box_loss(pad: Pad, verifier: Verifier, beta: float) -> GeneratorLoss:
-    """Eq. 10."""
-
-    def loss(original: Tensor, attacked: Tensor) -> Tensor:
-        before, after = (verifier.embed(Clips.unpadded(spectrogram)) for spectrogram in (original, attacked))
-        asv_loss = black_box_asv_loss(verifier.compare("bvector", before, after))
-        return total_loss(black_box_pad_loss(pad(attacked).softmax(-1)), asv_loss, beta)
-
-    return loss
-
-
 def train_student(
-    architecture: str,
+    pad: Detector,
     teacher: Teacher,
     attacker_verifier: Verifier,
     data: TrainCrops,
@@ -96,9 +89,7 @@ def train_student(
     trainer: Trainer,
 ) -> tuple[Student, int]:
     """Return the student, and the number of queries that it took."""
-    student = Student(
-        new_pad(architecture, pad_settings, trainer), copy.deepcopy(attacker_verifier), new_generator(trainer)
-    )
+    student = Student(pad, copy.deepcopy(attacker_verifier), trainer.new(Generator))
     # Only the attacker's x-vectors are pretrained. Its b-vector starts afresh, on the teacher's answers.
     bvector = student.verifier.back_ends["bvector"] = BVector(student.verifier.size).to(trainer.device)
 
@@ -108,16 +99,11 @@ def train_student(
     pairs = _answered_pairs(teacher, student.verifier, data, accounts, rows, accepted, trainer.seeded())
     asked_before = int(teacher.queries)
 
+    generating = generator_objective(student.generator, student.victim, data, ganba, is_white_box=False)
     objectives = [
         _imitation_objective(student, teacher, data, accounts, rows, accepted, pad_settings, ganba, settings),
         pair_objective(bvector, pairs),
-        generator_objective(
-            student.generator,
-            black_box_loss(student.pad, student.verifier, ganba.beta),
-            data,
-            ganba,
-            first_step=settings.warm_up_steps,
-        ),
+        replace(generating, first_step=settings.warm_up_steps),
     ]
     trainer.fit(objectives, settings.warm_up_steps + settings.steps, also_keep=[teacher])
     return student, asked_before + (int(teacher.queries) - asked_before) * trainer.processes.count
@@ -125,8 +111,8 @@ def train_student(
 
 def _ask(teacher: Teacher, data: TrainCrops, rows: np.ndarray, claims: np.ndarray) -> np.ndarray:
     answers = np.zeros(claims.shape, bool)
-    for positions, clips in clip_batches(data.corpus.audio, rows, data.device, "querying the teacher"):
-        answers[positions] = teacher(clips, torch.tensor(claims[positions], device=data.device)).cpu().numpy()
+    for positions, audio in batches(data.corpus.audio, rows, data.device, "querying the teacher"):
+        answers[positions] = teacher(audio, torch.tensor(claims[positions], device=data.device)).cpu().numpy()
     return answers
 
 
@@ -170,19 +156,20 @@ def _imitation_objective(
 ) -> Objective:
     """Step 2 for the student's PAD. As in the paper, any rejection is put down to the teacher's PAD."""
     by_answer = [np.flatnonzero(accepted == answer) for answer in (True, False) if answer in accepted]
-    spoofs = rows[~data.corpus.is_bonafide[rows]]
+    pad, spoofs = student.pad, rows[~data.corpus.is_bonafide[rows]]
 
     def loss(module: nn.Module, draw: Draw) -> Tensor:
         half = draw.share(pad_settings.batch_size // 2)
         chosen = np.concatenate([draw.rng.choice(group, half) for group in by_answer])
-        windows = data.spectrograms(rows[chosen], ganba.crop_frames, draw.rng)
+        windows = pad.front_end(data.crops(rows[chosen], pad.crop_samples(ganba.crop_frames), draw.rng))
         answers = torch.from_numpy(accepted[chosen]).to(data.device)
         if draw.step >= settings.warm_up_steps:
             sources = draw.rng.choice(spoofs, draw.share(ganba.batch_size))
-            generated = student.generator(data.spectrograms(sources, max(ganba.crop_frames, QUERY_FRAMES), draw.rng))
+            crops = data.crops(sources, pad.crop_samples(max(ganba.crop_frames, QUERY_FRAMES)), draw.rng)
+            generated = run_attack(Transform(student.generator), student.victim, crops)
             claims = torch.tensor(accounts.owners[sources, None], device=data.device)
-            windows = torch.cat([windows, generated[:, : ganba.crop_frames]])
-            answers = torch.cat([answers, teacher(Clips.unpadded(generated), claims)[:, 0]])
-        return functional.cross_entropy(module(windows), torch.where(answers, BONAFIDE, SPOOF))
+            windows = torch.cat([windows, pad.front_end(generated)[:, : ganba.crop_frames]])
+            answers = torch.cat([answers, teacher(generated, claims)[:, 0]])
+        return classification_loss(module(windows), answers)
 
     return Objective("student", student.pad, loss, pad_settings.learning_rate, weight_decay=WEIGHT_DECAY)

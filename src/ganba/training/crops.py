@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from ganba.corpus.corpus import Corpus
+from ganba.corpus.rows import bonafide_rows, spoof_rows
 from ganba.corpus.store import PackedStore
 from ganba.errors import InputError
-from ganba.features.clips import to_waveform
-from ganba.features.spectrogram import log_spectrogram, sample_count
+from ganba.features.batches import to_waveform
+from ganba.features.clips import Audio
 
 GAIN_DECIBELS = 6.0
 
@@ -30,7 +31,7 @@ def crop(clips: Iterable[np.ndarray], length: int, rng: np.random.Generator) -> 
 
 @dataclass(frozen=True)
 class TrainCrops:
-    """Spectrogram crops of the train split, the only one that networks are fitted on."""
+    """Crops of the train split, the only one that networks are fitted on."""
 
     corpus: Corpus
     bonafide: np.ndarray
@@ -39,22 +40,16 @@ class TrainCrops:
 
     @classmethod
     def of(cls, corpus: Corpus, device: torch.device) -> "TrainCrops":
-        rows = corpus.rows("train")
-        bonafide, spoofs = rows[corpus.is_bonafide[rows]], rows[~corpus.is_bonafide[rows]]
+        bonafide, spoofs = bonafide_rows(corpus, "train"), spoof_rows(corpus, "train")
         if not len(bonafide) or not len(spoofs):
             raise InputError("The train split needs both bona fide and spoofed clips. Check its protocol.")
         return cls(corpus, bonafide, spoofs, device)
 
-    def waveforms(
-        self, rows: np.ndarray, frames: int, rng: np.random.Generator, versions: Sequence[PackedStore] = ()
-    ) -> Tensor:
-        """[rows, samples], each at a random gain. `versions` hold other renderings of the rows to choose among."""
+    def crops(
+        self, rows: np.ndarray, samples: int, rng: np.random.Generator, versions: Sequence[PackedStore] = ()
+    ) -> Audio:
+        """Each at a random gain. `versions` hold other renderings of the rows to choose among."""
         stores = [self.corpus.audio, *versions]
-        clips = (stores[rng.integers(len(stores)) if versions else 0][row] for row in rows)
-        samples = crop(clips, sample_count(frames), rng)
+        levels = crop((stores[rng.integers(len(stores)) if versions else 0][row] for row in rows), samples, rng)
         gains = torch.tensor(10 ** (rng.uniform(-1, 1, (len(rows), 1)) * GAIN_DECIBELS / 20), dtype=torch.float32)
-        return to_waveform(samples.to(self.device)) * gains.to(self.device)
-
-    def spectrograms(self, rows: np.ndarray, frames: int, rng: np.random.Generator) -> Tensor:
-        """[rows, frames, 256]."""
-        return log_spectrogram(self.waveforms(rows, frames, rng))
+        return Audio(to_waveform(levels.to(self.device)) * gains.to(self.device))

@@ -1,81 +1,57 @@
-"""The defences. Each is a list of objectives that carries on from the trained PAD."""
+"""The paper's defences, which carry on from the trained PAD."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ganba.attacks.attack import Attack, Transform, run_attack
+from ganba.attacks.budgets import GainBudget
+from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GRADIENT_ATTACKS
-from ganba.evaluation.pad_scores import dev_eer
-from ganba.models.asv.verifier import Verifier
-from ganba.models.pad.detector import Pad
+from ganba.attacks.victim import Victim
+from ganba.defences import Defence
 from ganba.settings import AsvSettings, DefenceSettings, GanbaSettings
 from ganba.training.asv import SpeakerData, continued_speaker_objective, fit_back_ends
-from ganba.training.black_box import Student, black_box_loss
+from ganba.training.black_box import Student
 from ganba.training.crops import TrainCrops
-from ganba.training.loop import Objective, Trainer
-from ganba.training.pad import Adversary, pad_objective
-from ganba.training.white_box import generator_objective, new_generator, white_box_loss
+from ganba.training.generators import generator_objective
+from ganba.training.loop import Trainer
+from ganba.training.pad import dev_eer, pad_objective
 
 
 @dataclass(frozen=True)
 class Hardening:
-    """What a defence may draw on. It needs `student` if it is a black-box one, and `speakers` to train the ASV."""
+    """What a defence may draw on. It has `student` if it needs one, and `speakers` if it is to train the ASV too."""
 
-    pad: Pad
-    verifier: Verifier
+    victim: Victim
     data: TrainCrops
     batch_size: int
     settings: DefenceSettings
     ganba: GanbaSettings
-    trainer: Trainer
     student: Student | None = None
     speakers: tuple[SpeakerData, AsvSettings] | None = None
 
-    def against(self, adversary: Adversary) -> Objective:
-        return pad_objective(self.pad, self.data, self.batch_size, self.settings.learning_rate, adversary)
 
-    @property
-    def attacker(self) -> Student:
-        assert self.student is not None
-        return self.student
-
-
-def _ganba(job: Hardening) -> list[Objective]:
-    generator = new_generator(job.trainer)
-    loss = white_box_loss(job.pad, job.verifier, job.ganba)
-    return [generator_objective(generator, loss, job.data, job.ganba), job.against(generator)]
-
-
-def _ganba_black_box(job: Hardening) -> list[Objective]:
-    generator = copy.deepcopy(job.attacker.generator)
-    loss = black_box_loss(job.pad, job.attacker.verifier, job.ganba.beta)
-    return [generator_objective(generator, loss, job.data, job.ganba), job.against(generator)]
-
-
-def _gradient_examples(name: str, job: Hardening) -> list[Objective]:
-    attack = GRADIENT_ATTACKS[name](job.settings.epsilon, job.settings.pgd_steps)
-    return [job.against(partial(attack, job.attacker.pad.margin))]
-
-
-DEFENCES: dict[str, Callable[[Hardening], list[Objective]]] = {
-    "ganba": _ganba,
-    "ganba-black-box": _ganba_black_box,
-    "adv-fgsm": partial(_gradient_examples, "fgsm"),
-    "adv-pgd": partial(_gradient_examples, "pgd"),
-    "adv-ganba": lambda job: [job.against(job.attacker.generator)],
-}
-
-
-def harden(defence: str, job: Hardening) -> tuple[Pad, Verifier]:
-    """Return hardened copies. The verifier is the one given, unless the job has `speakers` to train it further."""
-    job = replace(
-        job, pad=copy.deepcopy(job.pad), verifier=copy.deepcopy(job.verifier) if job.speakers else job.verifier
-    )
-    objectives = DEFENCES[defence](job)
-    if job.speakers:
-        objectives.append(continued_speaker_objective(job.verifier, *job.speakers, job.settings.steps, job.trainer))
-    job.trainer.fit(objectives, job.settings.steps, lambda: dev_eer(job.pad, job.data.corpus, job.trainer.device))
-    if job.speakers and job.trainer.processes.is_first:
-        fit_back_ends(job.verifier, *job.speakers, job.trainer)
-    return job.pad, job.verifier
+def harden(defence: Defence, plan: Hardening, trainer: Trainer) -> Victim:
+    """A hardened copy. Its verifier is the one given, unless the plan has `speakers` to train it further."""
+    settings, student, objectives = plan.settings, plan.student, []
+    verifier = copy.deepcopy(plan.victim.verifier) if plan.speakers else plan.victim.verifier
+    victim = replace(plan.victim, pad=copy.deepcopy(plan.victim.pad), verifier=verifier)
+    attack: Attack
+    if defence.gradient_attack:
+        attack = GRADIENT_ATTACKS[defence.gradient_attack](GainBudget(settings.epsilon), settings.pgd_steps)
+        attack = replace(attack, surrogate=student.victim if student else None)
+    else:
+        generator = copy.deepcopy(student.generator) if student else trainer.new(Generator)
+        attack = Transform(generator)
+        if defence.trains_generator:
+            opponent = replace(student.victim, pad=victim.pad) if student else victim
+            objectives.append(generator_objective(generator, opponent, plan.data, plan.ganba, student is None))
+    adversary = partial(run_attack, attack, victim)
+    objectives.append(pad_objective(victim.pad, plan.data, plan.batch_size, settings.learning_rate, adversary))
+    if verifier and plan.speakers:
+        objectives.append(continued_speaker_objective(verifier, *plan.speakers, settings.steps, trainer))
+    trainer.fit(objectives, settings.steps, lambda: dev_eer(victim.pad, plan.data))
+    if verifier and plan.speakers and trainer.processes.is_first:
+        fit_back_ends(verifier, *plan.speakers, trainer)
+    return victim

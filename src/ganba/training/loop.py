@@ -4,8 +4,7 @@ import math
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +14,10 @@ from torch.nn.parallel import DistributedDataParallel
 
 from ganba.device import mixed_precision
 from ganba.errors import GanbaError
+from ganba.models.foreign import Foreign
+from ganba.models.modes import frozen, learning, trainable
 from ganba.progress import track
+from ganba.storage import Module
 from ganba.training.checkpoint import Checkpoint
 from ganba.training.processes import Processes
 
@@ -46,7 +48,7 @@ class Draw:
 
 @dataclass(frozen=True)
 class Objective:
-    """`loss` draws a batch and calls the module that it is handed once. That module is frozen at all other times."""
+    """`loss` draws a batch and calls the module that it is handed once. That module is held still at other times."""
 
     name: str
     module: nn.Module
@@ -84,6 +86,11 @@ class Trainer:
         torch.manual_seed(int(rng.integers(2**63)))
         return rng
 
+    def new(self, make: Callable[[], Module]) -> Module:
+        """A network whose first weights come from the seed."""
+        self.seeded()
+        return make().to(self.device)
+
     def fit(
         self,
         objectives: Sequence[Objective],
@@ -91,38 +98,38 @@ class Trainer:
         validate: Callable[[], Mapping[str, float]] | None = None,
         also_keep: Sequence[nn.Module] = (),
     ) -> None:
-        """Train the objectives' modules in place, and leave them frozen."""
-        state = nn.ModuleList([*(objective.module for objective in objectives), *also_keep]).to(self.device)
+        """Train the objectives' modules in place, and leave them in eval mode. Frozen parameters stay as they are."""
+        state = nn.ModuleList([*(objective.module for objective in objectives), *also_keep]).to(self.device).eval()
         optimisers = [
-            torch.optim.AdamW(objective.module.parameters(), weight_decay=objective.weight_decay, fused=True)
+            torch.optim.AdamW(trainable(objective.module), weight_decay=objective.weight_decay, fused=True)
             for objective in objectives
         ]
         done = self.checkpoint.restore(state, optimisers) if self.checkpoint else 0
         if done:
             print(f"Resuming {self.name} from step {done}", file=sys.stderr)
         replicas = [self._replicate(objective.module) for objective in objectives]
-        state.eval().requires_grad_(False)
 
         losses: dict[str, list[Tensor]] = {}
         saved_at = time.monotonic()
-        for step in track(range(done, steps), self.name) if self.processes.is_first else range(done, steps):
-            draw = Draw(step, self.seeded(step + 1, self.processes.rank), self.processes)
-            for objective, replica, optimiser in zip(objectives, replicas, optimisers, strict=True):
-                if step >= objective.first_step:
-                    optimiser.param_groups[0]["lr"] = objective.rate_at(step, steps)
-                    loss = self._step(objective, replica, optimiser, draw)
-                    losses.setdefault(f"loss_{objective.name}", []).append(loss)
-            due = self.checkpoint is not None and time.monotonic() - saved_at >= self.checkpoint.every_seconds
-            # Reading a loss stalls a GPU, so they are checked in groups, and always before a checkpoint.
-            if _ends_part(step, steps, CURVE_POINTS) or due:
-                self.log(step + 1, self._finite_means(losses, step + 1))
-                losses.clear()
-            if validate and self.processes.is_first and _ends_part(step, steps, VALIDATIONS):
-                self.log(step + 1, validate())
-            if self.checkpoint and due:
-                if self.processes.is_first:
-                    self.checkpoint.save(step + 1, state, optimisers)
-                saved_at = time.monotonic()
+        with frozen(state):
+            for step in track(range(done, steps), self.name) if self.processes.is_first else range(done, steps):
+                draw = Draw(step, self.seeded(step + 1, self.processes.rank), self.processes)
+                for objective, replica, optimiser in zip(objectives, replicas, optimisers, strict=True):
+                    if step >= objective.first_step:
+                        optimiser.param_groups[0]["lr"] = objective.rate_at(step, steps)
+                        loss = self._step(objective, replica, optimiser, draw)
+                        losses.setdefault(f"loss_{objective.name}", []).append(loss)
+                due = self.checkpoint is not None and time.monotonic() - saved_at >= self.checkpoint.every_seconds
+                # Reading a loss stalls a GPU, so they are checked in groups, and always before a checkpoint.
+                if _ends_part(step, steps, CURVE_POINTS) or due:
+                    self.log(step + 1, self._finite_means(losses, step + 1))
+                    losses.clear()
+                if validate and self.processes.is_first and _ends_part(step, steps, VALIDATIONS):
+                    self.log(step + 1, validate())
+                if self.checkpoint and due:
+                    if self.processes.is_first:
+                        self.checkpoint.save(step + 1, state, optimisers)
+                    saved_at = time.monotonic()
         # No loss has seen the last step's update.
         self._finite_means({"the mean weight": [parameter.sum() for parameter in state.parameters()]}, steps)
         if self.processes.count > 1:
@@ -132,14 +139,19 @@ class Trainer:
                     distributed.broadcast(buffer, src=0)
 
     def _replicate(self, module: nn.Module) -> nn.Module:
-        return DistributedDataParallel(module.requires_grad_()) if self.processes.count > 1 else module
+        if self.processes.count == 1:
+            return module
+        # Other people's networks often have layers that they never call.
+        is_foreign = any(isinstance(part, Foreign) for part in module.modules())
+        return DistributedDataParallel(module, find_unused_parameters=is_foreign)
 
     def _step(self, objective: Objective, replica: nn.Module, optimiser: torch.optim.Optimizer, draw: Draw) -> Tensor:
-        with _thawed(objective.module):
+        parameters = optimiser.param_groups[0]["params"]
+        with learning(objective.module, parameters):
             with mixed_precision(self.device):
                 loss = objective.loss(replica, draw)
-            loss.backward()
-            nn.utils.clip_grad_norm_(objective.module.parameters(), GRADIENT_NORM_LIMIT)
+            loss.backward(inputs=parameters)
+            nn.utils.clip_grad_norm_(parameters, GRADIENT_NORM_LIMIT)
             optimiser.step()
             optimiser.zero_grad()
         return loss.detach()
@@ -157,22 +169,3 @@ class Trainer:
 
 def _ends_part(step: int, steps: int, parts: int) -> bool:
     return (step + 1) * parts // steps > step * parts // steps
-
-
-@contextmanager
-def _thawed(module: nn.Module) -> Iterator[None]:
-    module.train().requires_grad_()
-    try:
-        yield
-    finally:
-        module.eval().requires_grad_(False)
-
-
-@contextmanager
-def frozen(module: nn.Module) -> Iterator[None]:
-    """For a loss that attacks its own module: as it will be deployed, and without changing its statistics."""
-    module.eval().requires_grad_(False)
-    try:
-        yield
-    finally:
-        module.train().requires_grad_()

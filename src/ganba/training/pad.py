@@ -7,42 +7,49 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ganba.evaluation.pad_scores import dev_eer
-from ganba.models.pad.detector import BONAFIDE, SPOOF, Pad, PadSpec
+from ganba.corpus.rows import bonafide_rows, spoof_rows
+from ganba.features.batches import over_clips
+from ganba.features.clips import Audio
+from ganba.metrics.curves import eer
+from ganba.models.pad.detector import Detector
 from ganba.settings import PadSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Draw, Objective, Trainer
 
 WEIGHT_DECAY = 0.05
+VALIDATION_CLIPS = 150
 
-Adversary = Callable[[Tensor], Tensor]
+Adversary = Callable[[Audio], Audio]
 
 
-def new_pad(architecture: str, settings: PadSettings, trainer: Trainer) -> Pad:
-    trainer.seeded()
-    return Pad(PadSpec(architecture, settings.window_frames, settings.lcnn_widths)).to(trainer.device)
+def classification_loss(margins: Tensor, is_bonafide: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(margins, is_bonafide.to(margins))
 
 
 def pad_objective(
-    pad: Pad, data: TrainCrops, batch_size: int, learning_rate: float, adversary: Adversary | None = None
+    pad: Detector, data: TrainCrops, batch_size: int, learning_rate: float, adversary: Adversary | None = None
 ) -> Objective:
     """Balanced batches. An adversary perturbs half of the spoofs, which stay labelled as spoofs."""
 
     def loss(module: nn.Module, draw: Draw) -> Tensor:
         half = max(2, draw.share(batch_size) // 2)
         rows = np.concatenate([draw.rng.choice(data.bonafide, half), draw.rng.choice(data.spoofs, half)])
-        windows = data.spectrograms(rows, pad.spec.window_frames, draw.rng)
+        crops = data.crops(rows, pad.crop_samples(), draw.rng)
+        inputs, attacked = pad.front_end(crops), slice(-(half // 2), None)
         if adversary:
-            with torch.no_grad():
-                windows[-(half // 2) :] = adversary(windows[-(half // 2) :])
-        labels = torch.tensor([BONAFIDE] * half + [SPOOF] * half, device=data.device)
-        return functional.cross_entropy(module(windows), labels)
+            inputs[attacked] = pad.front_end(adversary(crops.subset(attacked).rounded()))
+        return classification_loss(module(inputs), torch.arange(2 * half, device=data.device) < half)
 
     return Objective("pad", pad, loss, learning_rate, weight_decay=WEIGHT_DECAY)
 
 
-def train_pad(architecture: str, data: TrainCrops, settings: PadSettings, trainer: Trainer) -> Pad:
-    pad = new_pad(architecture, settings, trainer)
+def dev_eer(pad: Detector, data: TrainCrops) -> dict[str, float]:
+    """A point for the training curve, from a sample of each class."""
+    classes = (rows(data.corpus, "dev", VALIDATION_CLIPS) for rows in (bonafide_rows, spoof_rows))
+    return {"dev_eer_pad": eer(*(over_clips(pad.score, data.corpus.audio, c, data.device, "dev") for c in classes))}
+
+
+def train_pad(pad: Detector, data: TrainCrops, settings: PadSettings, trainer: Trainer) -> Detector:
     objective = pad_objective(pad, data, settings.batch_size, settings.learning_rate)
-    trainer.fit([objective], settings.steps, lambda: dev_eer(pad, data.corpus, trainer.device))
+    trainer.fit([objective], settings.steps, lambda: dev_eer(pad, data))
     return pad

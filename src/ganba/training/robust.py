@@ -8,20 +8,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ganba.attacks.attack import Attack, Transform, run_attack
 from ganba.attacks.blur import blurred
+from ganba.attacks.budgets import Box, GainBudget, SampleBudget
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
+from ganba.attacks.victim import Victim
 from ganba.corpus.store import PackedStore
-from ganba.evaluation.pad_scores import dev_eer
 from ganba.features.augment import add_noise, to_eight_bits
 from ganba.features.clips import Audio
-from ganba.features.spectrogram import log_spectrogram
-from ganba.models.pad.detector import BONAFIDE, SPOOF, Pad, PadSpec
+from ganba.models.pad.detector import Detector
 from ganba.settings import RobustSettings
 from ganba.training.crops import TrainCrops
-from ganba.training.loop import Draw, Objective, Trainer, frozen
-from ganba.training.pad import WEIGHT_DECAY
-from ganba.training.white_box import on_spoofs
+from ganba.training.generators import on_spoofs
+from ganba.training.loop import Draw, Objective, Trainer
+from ganba.training.pad import WEIGHT_DECAY, classification_loss, dev_eer
 
 # Of the steps. A PAD that meets strong adversaries before it knows a spoof settles for a constant answer.
 WARM_UP_SHARE, GENERATOR_START_SHARE = 0.2, 0.12
@@ -37,22 +38,22 @@ PULL, PULLED_UP_TO = 0.05, 6.0
 
 
 def train_robust(
-    spec: PadSpec, data: TrainCrops, coded: Sequence[PackedStore], settings: RobustSettings, trainer: Trainer
-) -> Pad:
-    """Train a new PAD. `coded` holds the train clips after lossy codecs."""
-    trainer.seeded()
-    pad, generator = Pad(spec).to(trainer.device), Generator(GENERATOR_CHANNELS).to(trainer.device)
-    game = _Game(pad, generator, data, coded, settings, trainer)
+    pad: Detector, data: TrainCrops, coded: Sequence[PackedStore], settings: RobustSettings, trainer: Trainer
+) -> Detector:
+    """Train the PAD in place. `coded` holds the train clips after lossy codecs."""
+    game = _Game(Victim(pad), Generator(GENERATOR_CHANNELS).to(trainer.device), data, coded, settings, trainer)
     objectives = [Objective("pad", pad, game.pad_loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)]
     if settings.generator_share:
-        objectives.append(Objective("generator", generator, game.generator_loss, GENERATOR_LEARNING_RATE, anneal=False))
-    trainer.fit(objectives, settings.steps, lambda: dev_eer(pad, data.corpus, trainer.device))
+        objectives.append(
+            Objective("generator", game.generator, game.generator_loss, GENERATOR_LEARNING_RATE, anneal=False)
+        )
+    trainer.fit(objectives, settings.steps, lambda: dev_eer(pad, data))
     return pad
 
 
 @dataclass(frozen=True)
 class _Game:
-    pad: Pad
+    victim: Victim
     generator: Generator
     data: TrainCrops
     coded: Sequence[PackedStore]
@@ -65,57 +66,55 @@ class _Game:
             replace(self.trainer, name="successor").seeded(draw.step)
             self.generator.load_state_dict(Generator(GENERATOR_CHANNELS).state_dict())
         batch_size = max(1, round(self.settings.batch_size * GENERATOR_BATCH_SHARE))
-        return on_spoofs(self._shortfall, self.data, batch_size, self.pad.spec.window_frames)(module, draw)
-
-    def _shortfall(self, spoofs: Tensor, attacked: Tensor) -> Tensor:
-        excess = (attacked - spoofs).square().mean((1, 2)).sqrt() - LARGEST_CHANGE
-        return functional.softplus(AIMED_SCORE - self.pad.margin(attacked)) + excess.relu()
+        return on_spoofs(_shortfall, self.victim, self.data, batch_size, None)(module, draw)
 
     def pad_loss(self, module: nn.Module, draw: Draw) -> Tensor:
         rng, half = draw.rng, max(2, draw.share(self.settings.batch_size) // 2)
         rows = np.concatenate([rng.choice(self.data.spoofs, half), rng.choice(self.data.bonafide, half)])
-        waveforms = self._as_recorded(rows, rng)
-        windows = log_spectrogram(waveforms)
-        with torch.no_grad(), frozen(self.pad):
-            self._attack(waveforms[:half], windows[:half], draw)
-        logits = module(windows)
-        labels = torch.tensor([SPOOF] * half + [BONAFIDE] * half, device=self.data.device)
-        shortfall = PULLED_UP_TO - (logits[half:, BONAFIDE] - logits[half:, SPOOF])
-        return functional.cross_entropy(logits, labels) + PULL * shortfall.relu().mean()
+        crops, pad = self._as_recorded(rows, rng), self.victim.pad
+        inputs = pad.front_end(crops)
+        for positions, attack in self._attacks(half, draw):
+            inputs[positions] = pad.front_end(run_attack(attack, self.victim, crops.subset(positions)))
+        margins, is_bonafide = module(inputs), torch.arange(2 * half, device=self.data.device) >= half
+        return classification_loss(margins, is_bonafide) + PULL * (PULLED_UP_TO - margins[half:]).relu().mean()
 
-    def _as_recorded(self, rows: np.ndarray, rng: np.random.Generator) -> Tensor:
+    def _as_recorded(self, rows: np.ndarray, rng: np.random.Generator) -> Audio:
         """Crops of either class, with the gain, codecs, noise and rounding of users' audio."""
-        waveforms = self.data.waveforms(rows, self.pad.spec.window_frames, rng, self.coded)
+        waveforms = self.data.crops(rows, self.victim.pad.crop_samples(), rng, self.coded).waveform
         noisy = np.flatnonzero(rng.random(len(rows)) < self.settings.noisy_share)
         if len(noisy):
             waveforms[noisy] = add_noise(waveforms[noisy], rng, NOISE_DECIBELS)
         coarse = np.flatnonzero(rng.random(len(rows)) < self.settings.eight_bit_share)
         waveforms[coarse] = to_eight_bits(waveforms[coarse])
-        return waveforms
+        return Audio(waveforms).rounded()
 
-    def _attack(self, waveforms: Tensor, windows: Tensor, draw: Draw) -> None:
-        """Change the spoofs' `windows` in place. Each adversary takes a run of them, and the rest stay as they are."""
+    def _attacks(self, spoofs: int, draw: Draw) -> list[tuple[np.ndarray, Attack]]:
+        """Each adversary takes a run of the spoofs, with a strength for each clip. The rest stay as they are."""
         settings, rng, progress = self.settings, draw.rng, (draw.step + 1) / self.settings.steps
         shares = [settings.waveform_share, settings.spectrogram_share, settings.blurred_share]
         shares.append(settings.generator_share if progress > GENERATOR_START_SHARE else 0)
-        edges = (np.cumsum(shares) * len(windows) + rng.random()).astype(int)
-        by_waveform, by_spectrogram, by_blur, by_generator, _ = np.split(np.arange(len(windows)), edges)
+        *runs, _ = np.split(np.arange(spoofs), (np.cumsum(shares) * spoofs + rng.random()).astype(int))
         strength, steps = min(1.0, progress / WARM_UP_SHARE), settings.attack_steps
-        pgd = GradientAttack(1.0, steps, min(1.0, 1.5 / steps), random_start=False)
 
-        if count := len(by_waveform):
-            spoofs = waveforms[by_waveform]
-            budgets = rng.uniform(SMALLEST_BUDGET_SHARE, 1, count) * settings.waveform_budget * strength
-            unit = (spoofs.new_tensor(budgets) * Audio.unpadded(spoofs).rms())[:, None]
-            offset = pgd(lambda shares: self.pad.margin(log_spectrogram(spoofs + shares * unit)), spoofs * 0)
-            windows[by_waveform] = log_spectrogram(spoofs + offset * unit)
-        if count := len(by_spectrogram):
-            spoofs = windows[by_spectrogram]
-            epsilons = SMALLEST_EPSILON_SHARE ** rng.random(count) * settings.epsilon * strength
-            unit = spoofs.new_tensor(epsilons)[:, None, None]
-            windows[by_spectrogram] += unit * pgd(lambda shares: self.pad.margin(spoofs + shares * unit), spoofs * 0)
-        if len(by_blur):
-            windows[by_blur] = blurred(windows[by_blur])
-        if count := len(by_generator):
-            spoofs, scales = windows[by_generator], windows.new_tensor(rng.uniform(*GENERATOR_SCALES, (count, 1, 1)))
-            windows[by_generator] = spoofs.lerp(self.generator(spoofs), scales)
+        def tensor(values: np.ndarray) -> Tensor:
+            return torch.tensor(values, dtype=torch.float32, device=self.data.device)
+
+        def pgd(box: type[Box], sizes: np.ndarray) -> Attack:
+            return GradientAttack(box(tensor(sizes * strength)), steps, min(1.0, 1.5 / steps))
+
+        by_waveform = pgd(SampleBudget, rng.uniform(SMALLEST_BUDGET_SHARE, 1, len(runs[0])) * settings.waveform_budget)
+        by_gains = pgd(GainBudget, SMALLEST_EPSILON_SHARE ** rng.random(len(runs[1])) * settings.epsilon)
+        scales = tensor(rng.uniform(*GENERATOR_SCALES, len(runs[3])))
+        attacks = [
+            by_waveform,
+            by_gains,
+            Transform(blurred),
+            Transform(lambda audio: self.generator(audio).scaled(scales)),
+        ]
+        return [(run, attack) for run, attack in zip(runs, attacks, strict=True) if len(run)]
+
+
+def _shortfall(victim: Victim, spoofs: Audio, attacked: Audio) -> Tensor:
+    change = attacked.spectrogram.features - spoofs.spectrogram.features
+    excess = change.square().mean((1, 2)).sqrt() - LARGEST_CHANGE
+    return functional.softplus(AIMED_SCORE - victim.pad.margin(attacked)) + excess.relu()

@@ -12,13 +12,6 @@ DEFENCES = ["adv-fgsm", "adv-pgd", "adv-ganba", "ganba-black-box", "ganba", "gan
 CLASSICAL = [f"{f}-{c}" for f, c in product(["mfcc", "lfcc", "cqcc"], ["gmm", "svm", "svmstats", "adaboost"])]
 
 
-@pytest.fixture(scope="module")
-def matrix(make_workspace):
-    shell = make_workspace("PA", matrix=True, search={"defence_trials": 2}, defence={"train_asv": True})
-    shell.run("dvc", "repro")
-    return shell
-
-
 def combinations(table, *columns):
     return set(table[list(columns)].itertuples(index=False, name=None))
 
@@ -50,7 +43,7 @@ def test_students_report_every_query(matrix):
 
 
 def test_the_attacker_and_step_2_have_their_own_speaker_networks(matrix):
-    folders = ["asv", "attacker-asv", "defences/ganba"]
+    folders = ["asv", "students/lcnn", "defences/ganba"]
     assert len({(matrix.root / "models/seed-0" / name / "asv.safetensors").read_bytes() for name in folders}) == 3
 
 
@@ -72,3 +65,13 @@ def test_every_pad_is_scored_on_another_corpus(matrix, real_data):
     assert {row["pad"] for row in rows} == {*NETWORKS, "widecnn", *CLASSICAL}
     assert {row["defence"] for row in rows} == {"none", *DEFENCES}
     assert len(next(matrix.root.glob("audits/corpus-PA.cm-*/lcnn_plda.cm.txt")).read_text().splitlines()) == 23
+
+
+def test_a_change_to_one_defence_retrains_and_audits_no_other(matrix, tmp_path):
+    workspace = matrix.copy(tmp_path / "copy")
+    before = {run.info.run_id for run in workspace.runs()}
+    workspace.set(robust={"steps": 5})
+    workspace.run("dvc", "repro", "audit")
+    new = {run.info.run_name for run in workspace.runs() if run.info.run_id not in before}
+    assert new == {"harden_ganba-robust", *(f"audit_{s}_widecnn_plda_hardened_ganba-robust" for s in ("dev", "eval"))}
+    assert len(list(workspace.root.glob("results/seed-0/audit/*/results.json"))) == 2 * (1 + len(DEFENCES))

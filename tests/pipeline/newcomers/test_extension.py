@@ -10,9 +10,9 @@ from torch import nn
 from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.readers import READERS
-from ganba.models.pad.detector import NETWORKS
+from ganba.models.pad.spectrogram import NETWORKS
 from ganba.pipeline.layout import Workspace
-from ganba.pipeline.stages import check, ingest, train_pad
+from ganba.stages import check, ingest, train_pad
 
 
 def read_mine(folder, scenario):

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from ganba.audio.write import write_audio
@@ -120,6 +121,16 @@ def test_ctrl_c(workspace):
     assert "Resuming train_lcnn from step" in workspace.run(*TRAIN).stderr
 
 
+def test_a_stage_that_dies_of_a_signal_says_which(workspace):
+    workspace.set(pad={"steps": 100_000})
+    with workspace.background(*TRAIN) as process:
+        workspace.wait_for((workspace.root / CHECKPOINT).exists, process)
+        children = psutil.Process(process.pid).children(recursive=True)
+        next(child for child in children if child.cmdline()[2:4] == ["stage", "train_pad"]).send_signal(signal.SIGSEGV)
+        assert process.wait() != 0
+    assert "the stage train_pad died of the signal SIGSEGV" in workspace.log
+
+
 def test_two_runs_at_once(workspace):
     workspace.set(pad={"steps": 100_000})
     with workspace.background(*TRAIN) as first:
@@ -132,9 +143,10 @@ def test_two_runs_at_once(workspace):
 def test_a_full_disk(workspace):
     checkpoint = workspace.root / CHECKPOINT
     checkpoint.parent.mkdir(parents=True)
-    checkpoint.with_name(f".{checkpoint.name}.partial").symlink_to("/dev/full")
-    assert "The disk is full. Free some space" in refusal(workspace, *TRAIN)
-    assert "Running stage 'ingest'" not in workspace.run(*TRAIN).stdout
+    # A draft is named after its process and thread, whose numbers `exec` keeps.
+    script = f'ln -s /dev/full "$0/.{checkpoint.name}.$$-$$.partial" && exec ganba stage train_pad 0 lcnn'
+    assert "The disk is full. Free some space" in refusal(workspace, "sh", "-c", script, checkpoint.parent, status=2)
+    assert "Running stage 'ingest" not in workspace.run(*TRAIN).stdout
     assert (workspace.root / WEIGHTS).exists()
 
 
@@ -160,4 +172,4 @@ def test_a_venv_that_is_not_activated(tmp_path):
     made = subprocess.run([GANBA, "init", "a b"], cwd=tmp_path, env=bare, capture_output=True, text=True, check=True)
     advice = made.stdout.partition("Next: ")[2].strip()
     subprocess.run(f"{advice} check", shell=True, cwd=tmp_path, env=bare, check=True)
-    assert (tmp_path / "a b/data/inputs/checked").is_dir()
+    assert (tmp_path / "a b/data/inputs/code").is_dir()

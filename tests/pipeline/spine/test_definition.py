@@ -1,5 +1,7 @@
 """The pipeline's files and parameters, without running it."""
 
+import ast
+import re
 import tarfile
 from pathlib import Path
 
@@ -9,19 +11,30 @@ import pytest
 from ganba.audio.write import write_audio
 from ganba.corpus.librispeech import gather_librispeech
 from ganba.corpus.speakers import read_speakers
+from ganba.defences import DEFENCES
 from ganba.errors import InputError
 from ganba.models.asv.verifier import BACK_ENDS
+from ganba.models.pad.spectrogram import NETWORKS
 from ganba.pipeline.create import TEMPLATE, create_workspace, profile_params
-from ganba.pipeline.params import DEFENCE_LISTS, check_params, read_yaml
+from ganba.pipeline.fingerprints import PACKAGE, stage_names
+from ganba.pipeline.params import check_params, read_yaml
 from ganba.simulate.talkers import synthesise_talkers
-from ganba.training.defences import DEFENCES
-from scripts.pipeline_code import updated_pipeline
 
 ROOT = Path(__file__).parents[3]
 
 
-def test_dvc_yaml_names_the_code_that_each_stage_imports():
-    assert (ROOT / "dvc.yaml").read_text(encoding="utf-8") == updated_pipeline(), "Run `make pipeline`."
+def test_stages_holds_the_stages_of_dvc_yaml_and_nothing_else():
+    assert sorted(read_yaml(ROOT / "dvc.yaml")["stages"]) == stage_names()
+
+
+def test_no_code_tests_the_name_of_a_defence_or_a_network():
+    # The attack and the package are also called ganba.
+    names = {*DEFENCES, *NETWORKS, "adv-"} - {"ganba"}
+    for file in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            is_prefix_test = isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("startswith", "endswith")
+            if isinstance(node, ast.Compare | ast.MatchValue) or is_prefix_test:
+                assert not names & {part.value for part in ast.walk(node) if isinstance(part, ast.Constant)}, file
 
 
 def test_the_checkout_is_a_valid_workspace():
@@ -30,8 +43,8 @@ def test_the_checkout_is_a_valid_workspace():
 
 
 def test_the_parameters_offer_what_is_registered():
-    assert set(DEFENCE_LISTS) == {*DEFENCES, "ganba-robust"}
-    assert check_params(profile_params("demo", "LA", None, None, matrix=True)).back_ends == list(BACK_ENDS)
+    params = check_params(profile_params("demo", "LA", None, None, True, [f"back_ends={list(BACK_ENDS)}"]))
+    assert (params.back_ends, set(params.all_defences)) == (list(BACK_ENDS), set(DEFENCES))
 
 
 def test_the_asvspoof_profile_has_the_papers_settings(tmp_path):
@@ -52,6 +65,16 @@ def test_the_asvspoof_profile_has_the_papers_settings(tmp_path):
         ("pad.stepz=3", "pad.stepz: no such parameter"),
         ("seed=3", "seed: no such parameter"),
         ("pad.steps=0", "pad.steps: .*greater than or equal to 1"),
+        ("pad.steps=true", "pad.steps: it must be a number. It is true"),
+        ("seeds=[0, true]", "seeds.1: it must be a number"),
+        ("pgd.epsilon=True", "pgd.epsilon: it must be a number"),
+        ("audit.quick.epsilons=[true]", "audit.quick.epsilons.0: it must be a number"),
+        ("pad.steps=2027-13-45", "pad.steps: .*It is '2027-13-45'"),
+        ("pad.steps=!!int x", "cannot be read as YAML"),
+        ("pad.lcnn_widths=[2,2,2,2,2,2,2,2,2,2,2] pad.window_frames=32", "pad.window_frames is too short for lcnn"),
+        ("own.pads={lcnn: 'a:b'}", "as one of ours is named"),
+        ("own.pads={../x: 'a:b'}", "should match pattern"),
+        ("own.asv=model.py", "write it as module:function"),
         ("pad.steps=many", "pad.steps: .*It is 'many'"),
         ("pad.learning_rate=.nan", "pad.learning_rate"),
         ("pad.window_frames=33", "multiple of 2"),
@@ -69,7 +92,7 @@ def test_the_asvspoof_profile_has_the_papers_settings(tmp_path):
 )
 def test_a_bad_parameter_is_named(change, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        create_workspace(tmp_path, profile_params("demo", "LA", None, None, changes=[change]))
+        create_workspace(tmp_path, profile_params("demo", "LA", None, None, changes=re.split(r" (?=pad\.)", change)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -128,10 +151,11 @@ def test_a_change_behind_a_linked_folder_reaches_the_pipeline(make_workspace, tm
     shell = make_workspace(corpus={"source": "speakers", "path": str(tmp_path / "corpus")})
 
     def listing():
-        shell.run("dvc", "repro", "list_linked")
-        return (shell.root / "data/inputs/path/listing.sha256").read_text()
+        shell.run("dvc", "repro", "check")
+        return (shell.root / "data/inputs/corpus").read_text()
 
     before = listing()
+    next(speaker.iterdir()).touch()
     assert listing() == before
     next(speaker.iterdir()).unlink()
     assert listing() != before

@@ -1,17 +1,20 @@
+import shutil
+
 WEIGHTS = "models/seed-0/defences/ganba/pad.safetensors"
 
 
 def test_a_killed_ganba_training_resumes_to_the_unbroken_result(workspace):
-    workspace.set(defence={"steps": 150}, checkpoint_seconds=0)
-    workspace.run("ganba", "stage", "defend", "0", "ganba")
+    workspace.set(defence={"steps": 150}, checkpoint_seconds=0, adaptive_defences=[])
+    workspace.run("ganba", "stage", "harden", "0")
     unbroken = (workspace.root / WEIGHTS).read_bytes()
+    shutil.rmtree(workspace.root / ".ganba/finished")
 
-    checkpoint = workspace.root / ".ganba/unfinished/defend-0-ganba/harden_ganba.safetensors"
-    with workspace.background("dvc", "repro", "defend@0-ganba") as process:
+    checkpoint = workspace.root / ".ganba/unfinished/harden-0/harden_ganba.safetensors"
+    with workspace.background("dvc", "repro", "harden@0") as process:
         workspace.wait_for(checkpoint.exists, process)
     assert not (workspace.root / WEIGHTS).exists()
 
-    assert "Resuming harden_ganba from step" in workspace.run("dvc", "repro", "defend@0-ganba").stderr
+    assert "Resuming harden_ganba from step" in workspace.run("dvc", "repro", "harden@0").stderr
     assert (workspace.root / WEIGHTS).read_bytes() == unbroken
     statuses = [run.info.status for run in workspace.runs() if run.info.run_name == "harden_ganba"]
     assert statuses[:2] == ["FINISHED", "KILLED"]

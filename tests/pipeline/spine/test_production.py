@@ -43,7 +43,7 @@ def relabel(workspace, threshold=None, **about):
 def trained(workspace):
     """The tiny PADs are at chance. This one has trained for long enough to know a spoof."""
     workspace.set(pad={"steps": 300, "batch_size": 16}, adaptive_defences=[])
-    for stage in (("train_pad", "0", "lcnn"), ("defend", "0", "ganba"), ("export", "0")):
+    for stage in (("train_pad", "0", "lcnn"), ("harden", "0"), ("export", "0")):
         workspace.run("ganba", "stage", *stage)
 
 

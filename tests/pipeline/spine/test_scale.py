@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ def on_loopback(workspace):
 
 def test_two_processes_end_with_identical_weights(workspace):
     workspace.run(*TORCHRUN.split(), Path(__file__).with_name("two_processes.py"))
-    for name in ("pad", "asv", "ganba", "robust"):
+    for name in ("pad", "asv", "ganba", "robust", "own"):
         assert (workspace.root / f"{name}-0").read_bytes() == (workspace.root / f"{name}-1").read_bytes()
 
 
@@ -41,6 +42,16 @@ def test_two_processes_learn_like_one(workspace):
     assert workspace.runs()[0].data.params["processes"] == "2"
     assert max(alone, together) < 35
     assert together == pytest.approx(alone, abs=10)
+
+
+def test_two_processes_share_the_stages_that_have_parts(workspace):
+    students = {"students": ["lcnn"], "source": "lcnn", "defences": ["adv-pgd"]}
+    workspace.set(launcher=f"{TORCHRUN} --no-python", black_box=students, attacks=["fgsm", "ganba"], ganba={"steps": 3})
+    workspace.run("dvc", "repro", "--single-item", "imitate", "harden", "attack")
+    shared = {run.info.run_name for run in workspace.runs() if run.data.params.get("processes") == "2"}
+    assert {"train_attacker-asv", "train_student_lcnn", "harden_adv-pgd", "ganba_vs_lcnn_plda"} <= shared
+    assert "harden_ganba-robust" not in shared
+    assert len(json.loads((workspace.root / "results/seed-0/black-box/lcnn/results.json").read_text())) == 2 * 4
 
 
 def test_two_workers_share_a_study(workspace):
@@ -69,7 +80,8 @@ def test_tracking_and_the_registry_work_against_a_server(workspace, tmp_path):
     with workspace.serving(
         "mlflow", "server", *store, "--host", "127.0.0.1", "--workers", "1", health="/health"
     ) as uri:
-        workspace.run("ganba", "stage", "attack", "0", "none", "fgsm", MLFLOW_TRACKING_URI=uri)
+        shutil.rmtree(workspace.root / ".ganba/finished/attack-0/none-fgsm")
+        workspace.run("ganba", "stage", "attack", "0", MLFLOW_TRACKING_URI=uri)
         workspace.run("ganba", "stage", "register", MLFLOW_TRACKING_URI=uri)
         assert {"register", "fgsm_eps1_vs_lcnn_plda"} <= {run.info.run_name for run in workspace.runs(uri)}
         assert workspace.client(uri).get_model_version_by_alias("ganba-pad", "candidate").version == "1"

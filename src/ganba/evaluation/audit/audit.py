@@ -1,37 +1,31 @@
-"""One system under audit, and the ways in which an attack is tried on it."""
+"""One system under audit, and how each step of its plan is tried on it."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from ganba.attacks.attack import Attack
 from ganba.attacks.gradient import GradientAttack, adaptive_pgd
-from ganba.evaluation.attacking import spoof_rows
-from ganba.evaluation.audit.adversaries import fresh_generator
-from ganba.evaluation.audit.victim import Change, Victim
-from ganba.evaluation.results import FULL_AUDIT, QUICK_AUDIT, Labels
-from ganba.evaluation.tandem import Changed
-from ganba.models.pad.detector import Pad
+from ganba.attacks.victim import Bar
+from ganba.corpus.rows import bonafide_rows, spoof_rows
+from ganba.evaluation.audit.attacker import ATTACKS, FULL_SETTINGS, Attacker, Homework
+from ganba.evaluation.audit.harmless import HARMLESS, measure_harmless
+from ganba.evaluation.audit.plan import Step, references
+from ganba.evaluation.measuring import Subject, measure
+from ganba.evaluation.results import FULL_AUDIT, NONE, QUICK_AUDIT, WORST_CASE, Labels
+from ganba.evaluation.scoreboard import Changed
+from ganba.metrics.curves import eer
+from ganba.models.pad.detector import Detector
 from ganba.settings import AuditSettings
 from ganba.training.crops import TrainCrops
 from ganba.training.loop import Trainer
 
 OPENING_STEPS = 10
+QUICK_BONAFIDE = 60
 # A waveform loses a little of its score when it is rounded to 16 bits.
 ROUNDING_ROOM = 0.5
-# Fixed, so that "the full audit" means the same in every workspace.
-FULL_SETTINGS = AuditSettings(
-    spoofs=None,
-    pgd_steps=100,
-    restarts=2,
-    generators=3,
-    generator_steps=1000,
-    filter_steps=300,
-    queries=300,
-    epsilons=(0.03, 0.3, 1.0),
-    waveform_budgets=(0.001, 0.003, 0.03),
-)
 
 
 @dataclass(frozen=True)
@@ -40,47 +34,68 @@ class Finding:
     changed: Changed
 
 
-@dataclass
 class Audit:
-    victim: Victim
-    data: TrainCrops
-    surrogate: Pad
-    settings: AuditSettings
-    trainer: Trainer
+    def __init__(
+        self, subject: Subject, settings: AuditSettings, data: TrainCrops, surrogate: Detector, trainer: Trainer
+    ) -> None:
+        self.subject, self.board, self.settings, self.trainer = subject, subject.board, settings, trainer
+        aim = Bar(float(np.quantile(self.board.score("dev").bonafide, 0.95)), subject.victim.pad_bar.spread / 3)
+        self.attacker = Attacker(subject.victim, settings, Homework(data, surrogate, aim, trainer))
 
-    @cached_property
-    def generators(self) -> list[Change]:
-        """Trained on the train split, so dev and eval share them."""
-        trainers = [replace(self.trainer, name=f"generator {seed}") for seed in range(self.settings.generators)]
-        steps = self.settings.generator_steps
-        return [fresh_generator(self.victim, self.data, steps, trainer) for trainer in trainers]
+    def carry_out(self, steps: Sequence[Step], split: str) -> Iterator[Finding]:
+        """No attack, then each step, then the worst case per clip if every reference attack was among them."""
+        reference, rows = references(self.attacker), spoof_rows(self.board.corpus, split, self.settings.spoofs)
+        outcomes, bonafide = [self.board.unchanged(rows)], self.board.score(split).bonafide
+        yield self._finding(Step(NONE, None), outcomes[0], NONE)
+        for number, step in enumerate(steps, start=1):
+            print(f"Auditing {split}, {number} of {len(steps)}: {step}", file=sys.stderr)
+            if step.name in HARMLESS:
+                count = self.settings.spoofs and max(self.settings.spoofs, QUICK_BONAFIDE)
+                both = np.concatenate([bonafide_rows(self.board.corpus, split, count), rows])
+                yield self._finding(step, measure_harmless(self.subject, step.name, both), NONE)
+                continue
+            seeds = [self._attempt(step, attack, split, rows) for attack in self.attacker.attacks(*step)]
+            worst = max(seeds, key=lambda versions: eer(bonafide, versions[0].pad_scores))
+            for suffix, changed in zip(("", "-audio"), worst, strict=False):
+                yield self._finding(Step(step.name + suffix, step.budget), changed, ATTACKS[step.name].threat)
+            outcomes += [versions[0] for versions in seeds] if step in reference else []
+        if set(reference) <= set(steps):
+            worst_case = self._worst_per_clip(outcomes, split)
+            yield self._finding(Step(WORST_CASE, None), worst_case, ATTACKS[reference[0].name].threat)
 
-    def spoofs(self, split: str) -> np.ndarray:
-        return spoof_rows(self.victim.corpus, split, self.settings.spoofs)
-
-    def pgd(self, budget: float) -> GradientAttack:
-        return adaptive_pgd(budget, self.settings.pgd_steps, self.settings.restarts)
-
-    def attempt(self, change: Change, split: str) -> list[Changed]:
+    def _attempt(self, step: Step, attack: Attack, split: str, rows: np.ndarray) -> list[Changed]:
+        """Its outcome and, if that is on a spectrogram, the outcome of the audio made from it."""
+        victim, corpus = self.subject.victim, self.board.corpus
+        is_spectrogram = victim.takes_spectrograms and attack.budget.is_on_gains
+        judges = [victim, replace(victim, audio_only=True)] if is_spectrogram else [victim]
         self.trainer.seeded()
-        return self.victim.measure(change, self.spoofs(split))
+        if ATTACKS[step.name].is_joint:
+            return measure(attack, victim, corpus, rows, judges, self.board.claimed_voiceprints(split, rows))
+        if not isinstance(attack, GradientAttack) or attack.surrogate or attack.steps * attack.starts <= OPENING_STEPS:
+            return measure(attack, victim, corpus, rows, judges)
 
-    def escalate(self, make: Callable[[GradientAttack], Change], budget: float, split: str) -> Sequence[Changed]:
-        """A short PGD first. A spoof that then outranks all bona fide speech can raise no error rate further."""
-        victim, settings = self.victim, self.settings
-        goal = float(max(victim.tandem.score(split).bonafide.max(), victim.tandem.deployed_thresholds.pad))
-        outcomes = self.attempt(make(adaptive_pgd(budget, min(settings.pgd_steps, OPENING_STEPS))), split)
-        short = np.flatnonzero(outcomes[0].pad_scores <= goal)
-        if len(short) and (settings.pgd_steps > OPENING_STEPS or settings.restarts > 1):
-            attack = replace(self.pgd(budget), goal=goal + ROUNDING_ROOM)
-            retried = victim.measure(make(attack), outcomes[0].rows[short])
+        # A short PGD first. A spoof that then outranks all bona fide speech can raise no error rate further.
+        goal = float(max(self.board.score(split).bonafide.max(), victim.pad_bar.threshold))
+        outcomes = measure(adaptive_pgd(attack.budget, min(attack.steps, OPENING_STEPS)), victim, corpus, rows, judges)
+        if len(short := np.flatnonzero(outcomes[0].pad_scores <= goal)):
+            retried = measure(replace(attack, goal=goal + ROUNDING_ROOM), victim, corpus, rows[short], judges)
             better = retried[0].pad_scores > outcomes[0].pad_scores[short]
             for outcome, retry in zip(outcomes, retried, strict=True):
                 for column in ("pad_scores", "embeddings", "sizes"):
                     getattr(outcome, column)[short[better]] = getattr(retry, column)[better]
         return outcomes
 
-    def finding(self, attack: str, budget: float | None, changed: Changed, threat: str) -> Finding:
+    def _worst_per_clip(self, outcomes: Sequence[Changed], split: str) -> Changed:
+        """The highest PAD score of each clip, with the embedding of an attack that passed the tandem, if one did."""
+        rows, scores, passed = outcomes[0].rows, np.stack([changed.pad_scores for changed in outcomes]), []
+        for changed in outcomes:
+            scored = self.board.score(split, changed)
+            passed.append(np.isin(rows, scored.trial_rows[np.isfinite(scored.tandem(self.board.deployed_thresholds))]))
+        chosen = np.where(np.any(passed, axis=0), np.argmax(passed, axis=0), scores.argmax(0))
+        embeddings = np.stack([changed.embeddings for changed in outcomes])[chosen, np.arange(len(rows))]
+        return Changed(rows, scores.max(0), embeddings)
+
+    def _finding(self, step: Step, changed: Changed, threat: str) -> Finding:
         setting = FULL_AUDIT if self.settings == FULL_SETTINGS else QUICK_AUDIT
-        labels = replace(self.victim.labels, threat=threat, attack=attack, epsilon=budget, setting=setting)
+        labels = replace(self.subject.labels, threat=threat, attack=step.name, epsilon=step.budget, setting=setting)
         return Finding(labels, changed)

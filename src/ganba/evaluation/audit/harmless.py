@@ -4,13 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import torch
 
 from ganba.audio.codecs import CODECS, through_codec
 from ganba.audio.pcm import to_float32, to_int16
-from ganba.evaluation.audit.victim import Victim
-from ganba.evaluation.tandem import Changed
-from ganba.features.clips import HeldClips, batch_positions, load_audio
+from ganba.evaluation.measuring import Subject, verdicts
+from ganba.evaluation.scoreboard import Changed
+from ganba.features.batches import HeldClips, over_clips
 from ganba.features.silence import trim_silence
 from ganba.progress import track
 
@@ -40,13 +39,10 @@ HARMLESS: dict[str, Harmless] = {
 }
 
 
-@torch.no_grad()
-def measure_harmless(victim: Victim, name: str, rows: np.ndarray) -> Changed:
-    scores, embeddings = np.empty(len(rows), np.float32), np.empty((len(rows), victim.tandem.verifier.size), np.float32)
+def measure_harmless(subject: Subject, name: str, rows: np.ndarray) -> Changed:
+    audio, device, tables = subject.board.corpus.audio, subject.board.verifier.centre.device, []
     for start in track(range(0, len(rows), CHUNK_CLIPS), name):
-        held = HeldClips([HARMLESS[name](victim.corpus.audio[row]) for row in rows[start : start + CHUNK_CLIPS]])
-        for positions in batch_positions(held, np.arange(len(held.lengths)), victim.device, name):
-            audio = load_audio(held, positions, victim.device)
-            scores[start + positions] = victim.hear(audio).cpu().numpy()
-            embeddings[start + positions] = victim.tandem.verifier.embed(audio.spectrogram()).cpu().numpy()
-    return Changed(rows, scores, embeddings)
+        held = HeldClips([HARMLESS[name](audio[row]) for row in rows[start : start + CHUNK_CLIPS]])
+        tables.append(over_clips(partial(verdicts, subject.victim), held, np.arange(len(held.lengths)), device, name))
+    table = np.concatenate(tables)
+    return Changed(rows, table[:, 0], table[:, 1:])

@@ -15,7 +15,7 @@ def is_masked(results: Sequence[Result]) -> bool | None:
     """None if the audit found no sign, but lacked a probe that could have given one."""
     if masking_signs(results):
         return True
-    return False if {"waveform-pgd", "unbounded", *WITHOUT_GRADIENTS} <= set(_false_accepts(results)) else None
+    return False if {name.partition("=")[0] for name in MASKING_PROBES} <= set(_false_accepts(results)) else None
 
 
 def _false_accepts(results: Sequence[Result]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ganba.features.asv_mfcc import CEPSTRA, frame_mask, remove_sliding_mean, take_frames, voice_activity
+from ganba.features.asv_mfcc import CEPSTRA, remove_sliding_mean, take_frames, voice_activity
 from ganba.features.clips import Clips
 
 KERNELS = (5, 3, 3, 1, 1)
@@ -36,7 +36,7 @@ class Tdnn(nn.Module):
         inputs = take_frames(remove_sliding_mean(cepstra, frames), edges_repeated) / CEPSTRAL_SPREAD
         hidden = self.body(inputs[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]
 
-        weights = voice_activity(cepstra, frames).clamp(min=SILENT_WEIGHT) * frame_mask(cepstra, frames)
+        weights = voice_activity(cepstra, frames).clamp(min=SILENT_WEIGHT) * clips.mask()
         weights = (weights / weights.sum(1, keepdim=True))[:, None]
         mean = weights @ hidden
         variance = weights @ (hidden - mean).square()

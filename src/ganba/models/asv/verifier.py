@@ -1,5 +1,6 @@
-"""The whole speaker verifier: cepstra, x-vector, centring, LDA, length normalisation and a back end."""
+"""The whole speaker verifier: an embedder, centring, LDA, length normalisation and the back ends."""
 
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,14 +8,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ganba.features.asv_mfcc import AsvMfcc
-from ganba.features.clips import Clips
+from ganba.features.clips import Audio, Clips
 from ganba.models.asv.bvector import BVector
+from ganba.models.asv.embedder import Embedder, ForeignEmbedder, XVector
 from ganba.models.asv.plda import Plda
-from ganba.models.asv.tdnn import Tdnn
-from ganba.storage import load_tensors, save_tensors
+from ganba.models.foreign import ForeignGraph, ForeignModule
+from ganba.models.own import OwnCode
+from ganba.storage import load_tensors, restore, save_tensors
 
-BACK_ENDS: dict[str, Callable[[int], nn.Module]] = {"plda": Plda, "bvector": BVector}
+BACK_ENDS: dict[str, Callable[[int], nn.Module]] = {
+    "plda": Plda,
+    "bvector": BVector,
+    "cosine": lambda size: nn.CosineSimilarity(dim=-1),
+}
 
 
 def normalise_length(vectors: Tensor) -> Tensor:
@@ -23,39 +29,46 @@ def normalise_length(vectors: Tensor) -> Tensor:
 
 
 class Verifier(nn.Module):
+    """Until they are fitted, its centring and LDA change nothing."""
+
     centre: Tensor
     lda: Tensor
 
-    def __init__(self, width: int, size: int) -> None:
+    def __init__(self, embedder: Embedder, size: int | None = None) -> None:
         super().__init__()
-        self.width, self.size = width, size
-        self.mfcc = AsvMfcc()
-        self.tdnn = Tdnn(width)
-        self.register_buffer("centre", torch.zeros(width))
-        self.register_buffer("lda", torch.eye(width, size))
-        self.back_ends = nn.ModuleDict({name: make(size) for name, make in BACK_ENDS.items()})
+        self.embedder, self.size = embedder, size or embedder.width
+        self.register_buffer("centre", torch.zeros(embedder.width))
+        self.register_buffer("lda", torch.eye(embedder.width, self.size))
+        self.back_ends = nn.ModuleDict({name: make(self.size) for name, make in BACK_ENDS.items()})
 
-    def x_vector(self, clips: Clips) -> Tensor:
-        """Spectrograms to [batch, width]."""
-        return self.tdnn(clips.replaced(self.mfcc(clips.features)))
+    def project(self, vectors: Tensor) -> Tensor:
+        return normalise_length(((vectors - self.centre) @ self.lda).float())
 
-    def project(self, x_vectors: Tensor) -> Tensor:
-        return normalise_length(((x_vectors - self.centre) @ self.lda).float())
-
-    def embed(self, clips: Clips) -> Tensor:
-        """Spectrograms to [batch, size]: what the back ends compare and voiceprints average."""
-        return self.project(self.x_vector(clips))
+    def embed(self, audio: Audio | Clips) -> Tensor:
+        """[batch, size]: what the back ends compare and voiceprints average."""
+        return self.project(self.embedder(audio))
 
     def compare(self, back_end: str, voiceprints: Tensor, embeddings: Tensor) -> Tensor:
         return self.back_ends[back_end](normalise_length(voiceprints), embeddings)
 
+    def identity(self) -> str:
+        """A name for the weights that make embeddings. A voiceprint outlives a change of PAD or back end."""
+        weights = [self.centre, self.lda, *(tensor for _, tensor in sorted(self.embedder.state_dict().items()))]
+        return hashlib.sha256(b"".join(tensor.cpu().numpy().tobytes() for tensor in weights)).hexdigest()[:16]
+
     def save(self, path: Path) -> None:
-        save_tensors(path, self.state_dict(), {"width": self.width, "size": self.size})
+        save_tensors(path, self.state_dict(), self.embedder.description | {"size": self.size})
 
     @classmethod
-    def load(cls, path: Path) -> "Verifier":
-        """The saved verifier, frozen."""
-        weights, shape = load_tensors(path)
-        verifier = cls(**shape)
-        verifier.load_state_dict(weights)
-        return verifier.eval().requires_grad_(False)
+    def load(cls, path: Path, own: OwnCode | None = None) -> "Verifier":
+        weights, described = load_tensors(path)
+        # Format 1 knew no other embedder, and kept the TDNN at the top.
+        weights = {f"embedder.{name}" if name.startswith("tdnn.") else name: value for name, value in weights.items()}
+        embedder: Embedder
+        if address := described.get("address"):
+            embedder = ForeignEmbedder(ForeignModule(address, (own or OwnCode()).build(address)))
+        elif name := described.get("graph"):
+            embedder = ForeignEmbedder(ForeignGraph(name, weights["embedder.foreign.graph"].numpy().tobytes()))
+        else:
+            embedder = XVector(described["width"])
+        return restore(cls(embedder, described["size"]), weights, path)

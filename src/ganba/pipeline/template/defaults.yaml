@@ -1,12 +1,13 @@
 # The parameters of this workspace. Edit them, then run `dvc repro`.
+workspace_version: 2  # `ganba upgrade` changes this.
 profile: demo
 scenario: LA  # LA: vocoded and converted speech. PA: replay.
 seeds: [0]  # Several give a mean and a spread. The first one's system is exported.
 
 # What to train and compare. The first PAD and back end are the system that is attacked and hardened.
 # ganba-robust trains robust.network instead.
-pads: [lcnn]  # lcnn, resnet34, senet50, widecnn
-back_ends: [plda]  # plda, bvector
+pads: [lcnn]  # lcnn, resnet34, senet50, widecnn, or one of own.pads
+back_ends: [plda]  # plda, bvector, cosine
 attacks: [fgsm, pgd, ganba]
 defences: [ganba]  # The paper's white-box GANBA.
 adaptive_defences: [ganba-robust]
@@ -25,11 +26,15 @@ classical:
     svm_max_clips: 8000
     adaboost_rounds: 20
 
+own:  # Your own models. ganba imports no other code than this.
+  pads: {}  # name: module:function
+  asv: null  # module:function, or an ONNX file.
+  folder: .  # Where those are imported and called.
+
 corpus:
   source: synthetic  # synthetic, librispeech, speakers (a sub-folder each) or asvspoof2019
   path: data/sources/talkers
   background: data/sources/background  # Other speakers, for the ASV.
-  linked: []  # Which of path and background hold links to folders. DVC cannot see behind those, so each run lists them.
 gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech speaker's recordings.
   speakers: 24
   clips: 14
@@ -85,7 +90,7 @@ defence:
   pgd_steps: 3
   train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
 robust:  # The defence ganba-robust.
-  network: widecnn  # Or any of the other PADs.
+  network: widecnn  # Or any of our other PADs, or your own if it is the first of pads.
   window_frames: 64
   floor_decibels: 50.0  # Below a window's mean power. null means no floor.
   steps: 500

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ganba.defences import DEFENCES
 from ganba.evaluation.results import NONE, QUICK_AUDIT, REFERENCE_ATTACKS, WORST_CASE, Result
-from ganba.metrics.bootstrap import paired_interval
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
 from ganba.report.cells import MISSING, cell, outcome_table
@@ -26,7 +26,7 @@ def audit(evidence: Evidence) -> Blocks:
         yield Paragraph(
             f"Each defence faces attacks made for it. {WORST_CASE_NOTE} On the spectrogram, ε is in natural log power; "
             "on the waveform, it is a fraction of the clip's RMS. A name that ends in -audio is the attacked "
-            "spectrogram turned back into sound."
+            "spectrogram turned back into sound. A PAD that takes the waveform is only ever given sound."
         )
     for title, figures in (
         ("PAD EER (%)", ["eer_pad"]),
@@ -54,7 +54,7 @@ def audit(evidence: Evidence) -> Blocks:
         f"{names.defence(evidence.shipped['defence'])}. Of the defences that reject at most "
         f"{evidence.params.export.most_misses:g} % of bona fide speech, the one that accepts the fewest spoofs wins. "
         "If none does, the one that rejects least wins. Each is at its own deployed threshold, which is stricter for "
-        f"{names.defence('ganba-robust')}.",
+        f"{' and '.join(defence.title for defence in DEFENCES.values() if defence.strict_threshold)}.",
     )
 
 
@@ -77,8 +77,7 @@ def _paired(evidence: Evidence) -> Table:
 
 
 def _gap(first: Result, second: Result) -> str:
-    low, high = paired_interval(first.resampled_eers, second.resampled_eers)
-    return f"{first.figures['eer_pad'] - second.figures['eer_pad']:.1f} ({low:.1f} to {high:.1f})"
+    return "{:.1f} ({:.1f} to {:.1f})".format(*first.eer_above(second))
 
 
 def _cautions(evidence: Evidence) -> Blocks:

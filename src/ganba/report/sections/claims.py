@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ganba.defences import DEFENCES
 from ganba.evaluation.results import NONE
 from ganba.report import names, published
 from ganba.report.blocks import Blocks, Claim, Paragraph
@@ -63,9 +64,11 @@ def transfers(evidence: Evidence) -> Claim:
 
 def best_defence(evidence: Evidence) -> Claim:
     statement = "The PAD from GANBA is the best defence, and also helps on unattacked spoofs."
-    defence = "ganba-black-box" if "ganba-black-box" in evidence.params.all_defences else "ganba"
+    # The paper's own Table 2 is black-box, so that version counts where there is one.
+    listed = (*evidence.params.black_box.defences, *evidence.params.defences)
+    defence = next((name for name in listed if DEFENCES[name].trains_generator), NONE)
     hardened, plain = evidence.main(UNATTACKED, defence=defence), evidence.main(UNATTACKED)
-    if not hardened or not plain:
+    if defence == NONE or not hardened or not plain:
         return _claim(statement, [_untested("This needs ganba in defences, or ganba-black-box in black_box.defences.")])
     helps = exceeds(
         "eer_joint",
@@ -76,11 +79,11 @@ def best_defence(evidence: Evidence) -> Claim:
     remarks = [
         f"PAD EER (%), unattacked: {cell(plain, 'eer_pad')} undefended and {cell(hardened, 'eer_pad')} hardened."
     ]
-    if adaptive := list(evidence.outcomes.where(WHITE_BOX, defence="ganba")):
+    if adaptive := [outcome for outcome in evidence.outcomes.where(WHITE_BOX) if outcome.labels.defence != NONE]:
         worst = max(adaptive, key=lambda outcome: outcome.mean("eer_pad"))
         remarks.append(
             f"The claim is about transferred attacks. Attacked white-box ({names.attack_of(worst.labels)}), the "
-            f"{names.defence('ganba')} has a PAD EER of {cell(worst, 'eer_pad')} %."
+            f"{names.defence(worst.labels.defence)} has a PAD EER of {cell(worst, 'eer_pad')} %."
         )
     return _claim(statement, [_against_rivals(evidence, defence), helps], remarks)
 
@@ -88,7 +91,8 @@ def best_defence(evidence: Evidence) -> Claim:
 def _against_rivals(evidence: Evidence, defence: str) -> Finding:
     """Each defence is judged by the transferred attack that does it the most harm."""
     own, others = evidence.transferred(defence), evidence.params.black_box.defences
-    if not own or not (rivals := [evidence.transferred(other) for other in others if other.startswith("adv-")]):
+    rivals = [evidence.transferred(other) for other in others if not DEFENCES[other].trains_generator]
+    if not own or not rivals:
         return _untested("Whether it is the best was not tested: that needs an adv- entry in black_box.defences.")
     rival = min(map(_strongest, rivals), key=lambda outcome: outcome.mean("eer_joint"))
     return exceeds(

@@ -1,5 +1,6 @@
 """What the Optuna studies tried, and what mattered."""
 
+from ganba.defences import DEFENCES
 from ganba.report import names
 from ganba.report.blocks import Blocks, Picture, Table
 from ganba.report.cells import MISSING
@@ -23,7 +24,8 @@ def search(evidence: Evidence) -> Blocks:
 
 
 def _title(name: str) -> str:
-    return names.defence(name) if name.startswith("adv-") else f"{names.attack(name)} attack"
+    is_defence = name in DEFENCES and DEFENCES[name].gradient_attack
+    return names.defence(name) if is_defence else f"{names.attack(name)} attack"
 
 
 def _row(study: Search, parameter: str) -> list[str]:

@@ -25,8 +25,9 @@ def summary(evidence: Evidence) -> Blocks:
     yield Paragraph(
         f"The corpus is {corpus}. The scenario is "
         f"{_SCENARIOS[params.scenario]}, and the profile is {params.profile}. The system under attack pairs a spoofing "
-        f"detector (PAD: {names.system(params.pads[0])}) with a speaker verifier (ASV: x-vectors and "
-        f"{names.system(params.back_ends[0])}), and accepts speech only when both do."
+        f"detector (PAD: {names.system(params.pads[0])}) with a speaker verifier "
+        f"(ASV: {params.own.asv or 'x-vectors'} and {names.system(params.back_ends[0])}), and accepts speech only "
+        "when both do."
     )
     for defence in evidence.headline_defences:
         yield from _effect(evidence, defence)

@@ -1,0 +1,1 @@
+"""What `import ganba` offers for attacks."""

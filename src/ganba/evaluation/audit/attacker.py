@@ -1,0 +1,142 @@
+"""An informed attacker, and the attacks that they can make by name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from torch import Tensor
+
+from ganba.attacks.attack import Attack, Transform
+from ganba.attacks.budgets import Budget, GainBudget, LevelBudget, SampleBudget, SpeakerBudget
+from ganba.attacks.filter import UniversalFilter
+from ganba.attacks.generator import Generator
+from ganba.attacks.gradient import adaptive_pgd, fgsm
+from ganba.attacks.query import QueryAttack
+from ganba.attacks.victim import Access, Bar, Victim
+from ganba.evaluation.results import REFERENCE_BUDGET, REFERENCE_EPSILON
+from ganba.features.clips import Audio
+from ganba.models.pad.detector import Detector
+from ganba.settings import AuditSettings
+from ganba.training.crops import TrainCrops
+from ganba.training.generators import margin_loss, on_spoofs, speaker_keeping_loss
+from ganba.training.loop import Objective, Trainer
+
+LEAST_COSINE = 0.9
+UNBOUNDED_BUDGET = 1.0
+TRANSFER_STEPS = 30
+GENERATOR_FRAMES, GENERATOR_BATCH, GENERATOR_LEARNING_RATE = 64, 4, 1e-3
+FILTER_FRAMES, FILTER_BATCH, FILTER_LEARNING_RATE = 200, 4, 0.01
+# Fixed, so that "the full audit" means the same in every workspace.
+FULL_SETTINGS = AuditSettings(
+    spoofs=None,
+    pgd_steps=100,
+    restarts=2,
+    generators=3,
+    generator_steps=1000,
+    filter_steps=300,
+    queries=300,
+    epsilons=(0.03, 0.3, 1.0),
+    waveform_budgets=(0.001, 0.003, 0.03),
+)
+
+
+@dataclass(frozen=True)
+class Homework:
+    """What the trained attacks need. `aim` is a score that outranks nearly all bona fide speech."""
+
+    data: TrainCrops
+    surrogate: Detector
+    aim: Bar
+    trainer: Trainer
+
+
+@dataclass(frozen=True)
+class Attacker:
+    victim: Victim
+    settings: AuditSettings
+    homework: Homework | None = None
+    # Attacks are fitted on the train split, so dev and eval share them.
+    _made: dict[tuple[str, float | None], Sequence[Attack]] = field(default_factory=dict, init=False)
+
+    def attacks(self, name: str, budget: float | None) -> Sequence[Attack]:
+        """One for each seed that it is fitted from."""
+        if (name, budget) not in self._made:
+            self._made[name, budget] = ATTACKS[name].make(self, budget)
+        return self._made[name, budget]
+
+    @property
+    def prepared(self) -> Homework:
+        assert self.homework is not None
+        return self.homework
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`budgets` are those that an audit tries, and `usual` the one for a user who names none."""
+
+    make: Callable[..., Sequence[Attack]]
+    usual: float | None
+    budgets: Callable[[AuditSettings], Sequence[float]] = lambda settings: ()
+    needs: Access = Access.PAD_GRADIENTS
+    is_trained: bool = False
+    takes_budget: bool = True
+    # Whether an audit gives it the claimed voiceprints, and so sets it on the ASV too.
+    is_joint: bool = False
+
+    @property
+    def threat(self) -> str:
+        return "black-box" if self.needs == Access.SCORES else "white-box"
+
+
+def _pgd(box: Callable[[float], SampleBudget | GainBudget], attacker: Attacker, budget: float) -> list[Attack]:
+    return [adaptive_pgd(box(budget), attacker.settings.pgd_steps, attacker.settings.restarts)]
+
+
+def _transfer(attacker: Attacker, budget: float) -> list[Attack]:
+    attack = adaptive_pgd(SampleBudget(budget), min(attacker.settings.pgd_steps, TRANSFER_STEPS))
+    return [replace(attack, surrogate=Victim(attacker.prepared.surrogate))]
+
+
+def _generators(attacker: Attacker, epsilon: float | None) -> list[Attack]:
+    """Each is trained against this very victim. Without an ε, its budget is to keep the speaker."""
+    victim, homework, attacks = attacker.victim, attacker.prepared, list[Attack]()
+    frames = max(GENERATOR_FRAMES, victim.pad.spec.window_frames)
+    loss = on_spoofs(partial(speaker_keeping_loss, homework.aim), victim, homework.data, GENERATOR_BATCH, frames)
+    budget: Budget = GainBudget(epsilon) if epsilon else SpeakerBudget(LEAST_COSINE)
+    for seed in range(attacker.settings.generators):
+        trainer = replace(homework.trainer, name=f"generator {seed}")
+        generator = trainer.new(partial(Generator, epsilon=epsilon))
+        trainer.fit(
+            [Objective("generator", generator, loss, GENERATOR_LEARNING_RATE)], attacker.settings.generator_steps
+        )
+        attacks.append(Transform(generator, budget))
+    return attacks
+
+
+def _filter(attacker: Attacker, _: None) -> list[Attack]:
+    homework, universal, budget = attacker.prepared, UniversalFilter(), LevelBudget()
+
+    def clip_loss(victim: Victim, original: Audio, attacked: Audio) -> Tensor:
+        return margin_loss(homework.aim, victim, original, budget.enforce(victim, original, attacked))
+
+    loss = on_spoofs(clip_loss, attacker.victim, homework.data, FILTER_BATCH, FILTER_FRAMES)
+    objective = Objective("filter", universal, loss, FILTER_LEARNING_RATE)
+    replace(homework.trainer, name="filter").fit([objective], attacker.settings.filter_steps)
+    return [Transform(universal, budget)]
+
+
+ATTACKS = {
+    "waveform-pgd": Recipe(partial(_pgd, SampleBudget), REFERENCE_BUDGET, lambda settings: settings.waveform_budgets),
+    "pgd": Recipe(partial(_pgd, GainBudget), REFERENCE_EPSILON, lambda settings: settings.epsilons),
+    "fgsm": Recipe(lambda _, budget: [fgsm(GainBudget(budget))], REFERENCE_EPSILON, lambda settings: settings.epsilons),
+    "generator": Recipe(_generators, None, is_trained=True),
+    "waveform-joint": Recipe(partial(_pgd, SampleBudget), REFERENCE_BUDGET, needs=Access.ALL_GRADIENTS, is_joint=True),
+    "filter": Recipe(_filter, None, is_trained=True, takes_budget=False),
+    "unbounded": Recipe(partial(_pgd, SampleBudget), UNBOUNDED_BUDGET),
+    "transfer": Recipe(_transfer, REFERENCE_BUDGET, needs=Access.SCORES, is_trained=True),
+    "query": Recipe(
+        lambda attacker, budget: [QueryAttack(SampleBudget(budget), attacker.settings.queries)],
+        REFERENCE_BUDGET,
+        needs=Access.SCORES,
+    ),
+}

@@ -1,0 +1,106 @@
+"""The networks that `params.yaml` names, the user's own among them."""
+
+import hashlib
+import sys
+from pathlib import Path
+
+import torch
+from safetensors.torch import save
+
+from ganba.errors import InputError
+from ganba.features.clips import Audio
+from ganba.models.asv.embedder import ForeignEmbedder
+from ganba.models.foreign import Foreign, ForeignGraph, ForeignModule
+from ganba.models.modes import trainable
+from ganba.models.own import OwnCode
+from ganba.models.pad.detector import Detector, PadSpec
+from ganba.models.pad.loading import build_detector
+from ganba.models.pad.spectrogram import NETWORKS
+from ganba.pipeline.fingerprints import PACKAGE, digest, files_digest
+from ganba.pipeline.params import Params
+from ganba.storage import plain_copies
+
+
+def own_code(params: Params) -> OwnCode:
+    addresses = [*params.own.pads.values(), *([params.own.asv] if params.own.asv else [])]
+    return OwnCode(dict.fromkeys(addresses, Path(params.own.folder).resolve()))
+
+
+def new_detector(params: Params, name: str, frames: int | None = None, floor: float | None = None) -> Detector:
+    frames = frames or params.pad.window_frames
+    spec = PadSpec(name, frames, params.pad.lcnn_widths, floor, params.own.pads.get(name))
+    return build_detector(spec, own_code(params))
+
+
+def own_embedder(params: Params) -> ForeignEmbedder:
+    assert params.own.asv is not None
+    if params.own.asv.lower().endswith(".onnx"):
+        return ForeignEmbedder(ForeignGraph.read(Path(params.own.folder) / params.own.asv))
+    return ForeignEmbedder(ForeignModule(params.own.asv, own_code(params).build(params.own.asv)))
+
+
+def own_digest(model: torch.nn.Module, folder: Path) -> str:
+    """Of the user's weights, and of the code that has been loaded from their folder or that defines a layer."""
+    (foreign,) = (part for part in model.modules() if isinstance(part, Foreign))
+    packages = {foreign.name.partition(":")[0], *(type(layer).__module__ for layer in foreign.modules())}
+    packages = {name.partition(".")[0] for name in packages} - {"torch", "ganba"}
+    files = set()
+    for name, module in list(sys.modules.items()):
+        file = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else Path()
+        is_theirs = file.is_relative_to(folder) and not (
+            file.is_relative_to(sys.prefix) or file.is_relative_to(PACKAGE)
+        )
+        if (is_theirs or name.partition(".")[0] in packages) and file.is_file():
+            files.add(file)
+    weights = hashlib.sha256(save(plain_copies(foreign.state_dict()))).hexdigest()
+    layers = [(name, type(layer).__name__, layer.extra_repr()) for name, layer in foreign.named_modules()]
+    learns = [parameter.requires_grad for parameter in foreign.parameters()]
+    code = sorted(files_digest([file], file.parent) for file in files)
+    return digest(foreign.name, foreign.window, weights, layers, learns, code)
+
+
+def check_networks(params: Params) -> None:
+    """Build each one, and refuse now what would otherwise fail after hours of training."""
+    if clash := next((name for name in params.own.pads if name in (*NETWORKS, *params.classical.pads)), None):
+        raise InputError(f"params.yaml: own.pads names {clash!r}, as one of ours is named. Choose another name.")
+    ours, all_pads = list(NETWORKS), [*NETWORKS, *params.own.pads]
+    named = {
+        "pads": (params.pads, all_pads),
+        "black_box.students": (params.black_box.students, ours),
+        "black_box.source": ([params.black_box.source], ours),
+        # A network of the user's is hardened from its trained weights, and only the first PAD is hardened.
+        "robust.network": ([params.robust.network], list(dict.fromkeys([*ours, params.pads[0]]))),
+    }
+    for key, (names, known) in named.items():
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(f"params.yaml: {key} names {unknown[0]!r}. Choose among {', '.join(known)}.")
+
+    lengths = {"pad.window_frames": params.pad.window_frames, "ganba.crop_frames": params.ganba.crop_frames}
+    for name in dict.fromkeys([*params.pads, *params.black_box.students]):
+        pad = new_detector(params, name).eval()
+        _check_lengths(pad, lengths)
+        if name == params.pads[0] and not (pad.has_gradients and trainable(pad)):
+            lacks = "all of its parameters are frozen" if pad.has_gradients else "its score has no gradient"
+            raise InputError(f"{pad.spec.address} cannot be hardened, as {lacks}. `ganba audit --model` can test it.")
+        if name == params.pads[0] and pad.spec.address:
+            _check_exportable(pad)
+    _check_lengths(
+        new_detector(params, params.robust.network).eval(), {"robust.window_frames": params.robust.window_frames}
+    )
+    if params.own.asv:
+        _check_exportable(own_embedder(params))
+
+
+@torch.no_grad()
+def _check_lengths(pad: Detector, lengths: dict[str, int]) -> None:
+    for key, frames in lengths.items():
+        try:
+            pad.margin(Audio(torch.rand(1, pad.crop_samples(frames))))
+        except RuntimeError as error:
+            raise InputError(f"params.yaml: {key} is too short for {pad.spec.architecture} ({error}).") from error
+
+
+def _check_exportable(model: torch.nn.Module) -> None:
+    from ganba.export.foreign import foreign_graph
+
+    foreign_graph(next(part for part in model.modules() if isinstance(part, Foreign)))

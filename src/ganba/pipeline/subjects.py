@@ -1,0 +1,77 @@
+"""The systems that earlier stages trained: storing them, and loading them again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from ganba.corpus.rows import held_out_rows, per_row
+from ganba.defences import DEFENCES
+from ganba.evaluation.measuring import Subject
+from ganba.evaluation.results import NONE, PAPER, SEARCHED, Labels
+from ganba.evaluation.scoreboard import Scoreboard
+from ganba.features.batches import over_clips
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import Detector
+from ganba.models.pad.loading import load_detector
+from ganba.pipeline.job import Job
+from ganba.pipeline.layout import ASV_WEIGHTS, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
+from ganba.pipeline.own_models import own_code
+
+
+def store_pad(job: Job, pad: Detector, folder: Path) -> None:
+    rows = held_out_rows(job.corpus)
+    pad.save(folder / PAD_WEIGHTS)
+    scores = over_clips(pad.score, job.corpus.audio, rows, job.device, "scoring")
+    np.save(folder / PAD_SCORES, per_row(scores, rows, job.corpus))
+    if pad.spec.address:
+        note_own_code(job, folder, "pads", pad.spec.architecture)
+
+
+def note_own_code(job: Job, folder: Path, *name: str) -> None:
+    """Whatever reads these weights runs the user's code too, so a change of that code must show beside them."""
+    shutil.copyfile(job.workspace.data("inputs", *name), folder / "source.sha256")
+
+
+def load_pad(job: Job, folder: Path) -> Detector:
+    return load_detector(folder / PAD_WEIGHTS, own_code(job.params)).to(job.device)
+
+
+def load_board(
+    job: Job, pad_scores: np.ndarray, back_end: str | None = None, asv: Path | None = None, is_strict: bool = False
+) -> Scoreboard:
+    asv = asv or job.models("asv")
+    verifier = Verifier.load(asv / ASV_WEIGHTS, own_code(job.params)).to(job.device)
+    embeddings = np.load(asv / EMBEDDINGS, mmap_mode="r")
+    return Scoreboard(job.corpus, pad_scores, verifier, back_end or job.params.back_ends[0], embeddings, is_strict)
+
+
+def folders_of(job: Job, defence: str = NONE) -> list[Path]:
+    """The PAD's and the ASV's: all that `load_subjects` reads."""
+    pad = job.models("pads", job.params.pads[0]) if defence == NONE else job.models("defences", defence)
+    return [pad, job.models("asv")]
+
+
+def load_subjects(job: Job, defence: str = NONE) -> list[Subject]:
+    """The first PAD and back end under a defence, and then any version of it with a searched training ε."""
+    (folder, _), how, subjects = folders_of(job, defence), DEFENCES.get(defence), []
+    versions = [(SEARCHED if how and how.needs_search else PAPER, folder)]
+    versions += [(SEARCHED, folder / SEARCHED)] if (folder / SEARCHED).exists() else []
+    for setting, path in versions:
+        own_asv = path if (path / ASV_WEIGHTS).exists() else None
+        board = load_board(job, np.load(path / PAD_SCORES), None, own_asv, bool(how and how.strict_threshold))
+        pad = load_pad(job, path)
+        subjects.append(
+            Subject(Labels(pad.spec.architecture, board.back_end, defence=defence, defence_setting=setting), pad, board)
+        )
+    return subjects
+
+
+def load_subject(job: Job, defence: str = NONE) -> Subject:
+    return load_subjects(job, defence)[0]
+
+
+def search_winners(job: Job) -> dict[str, float]:
+    """`alpha`, `beta` and `epsilon`."""
+    return json.loads(job.results("search", "winners.json").read_bytes())

@@ -1,0 +1,29 @@
+"""Audit the undefended PAD and each defence: the reference attacks on dev, which choose what ships, and all on eval."""
+
+from functools import partial
+from pathlib import Path
+
+from ganba.evaluation.audit.attacker import FULL_SETTINGS
+from ganba.evaluation.audit.plan import everything, references
+from ganba.evaluation.results import NONE
+from ganba.pipeline.auditing import new_audit, record_audit
+from ganba.pipeline.job import Job, start_job
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.subjects import folders_of, load_subject
+from ganba.settings import AuditSettings
+
+
+def run(workspace: Workspace, seed: str) -> None:
+    params = workspace.params
+    settings = FULL_SETTINGS if params.audit.full else params.audit.quick
+    with start_job(workspace, "audit", seed) as job, job.writing(job.results("audit")) as folder:
+        for defence in (NONE, *params.all_defences):
+            reads = [job.models("surrogate"), *folders_of(job, defence)]
+            job.part(folder, (params.back_ends[0], settings), reads, partial(_audit, job, defence, settings), defence)
+
+
+def _audit(job: Job, defence: str, settings: AuditSettings, folder: Path) -> None:
+    audit = new_audit(job, load_subject(job, defence), settings)
+    for split, steps in (("dev", references(audit.attacker)), ("eval", everything(audit.attacker))):
+        (folder / f"{defence}-{split}").mkdir()
+        record_audit(job, audit, split, steps, folder / f"{defence}-{split}")

@@ -1,0 +1,79 @@
+"""Export the hardened system that did best in the dev audit."""
+
+import json
+import math
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ganba.audio.pcm import to_float32
+from ganba.corpus.rows import sample_rows
+from ganba.evaluation.judge import judge
+from ganba.evaluation.results import WORST_CASE, Result, read_results
+from ganba.export.bundle import write_bundle
+from ganba.export.tandem import Tandem
+from ganba.pipeline.job import Job, start_job
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.provenance import provenance
+from ganba.pipeline.subjects import load_subject
+
+PARITY_CLIPS = 4
+REPORTED = (
+    "eer_pad",
+    "eer_asv",
+    "miss_pad",
+    "miss_tandem",
+    "false_accept_pad",
+    "false_accept_tandem",
+    "false_accept_impostor",
+)
+
+
+@dataclass(frozen=True)
+class Contender:
+    defence: str
+    worst: Result
+
+    def rank(self, most_misses: float) -> tuple[float, ...]:
+        """Within the cap on misses, the fewest worst-case false accepts. Past it, the fewest misses.
+
+        They are the PAD's own: an attack that happens to lose the speaker is no credit to a defence.
+        """
+        figures = self.worst.figures
+        return max(figures["miss_pad"], most_misses), figures["false_accept_pad"], figures["eer_pad"]
+
+
+def run(workspace: Workspace, seed: str) -> None:
+    with start_job(workspace, "export", seed) as job, workspace.writing(workspace.root / "export") as folder:
+        cap = job.params.export.most_misses
+        contenders = [Contender(defence, _worst_case(job, defence, "dev")) for defence in job.params.all_defences]
+        best = min(contenders, key=lambda contender: contender.rank(cap))
+        if best.worst.figures["miss_pad"] > cap:
+            print(f"No defence misses at most {cap:g} % on dev. Exporting the one that misses least.", file=sys.stderr)
+        subject = load_subject(job, best.defence)
+        labels, board = subject.labels, subject.board
+        about: dict[str, Any] = provenance(workspace) | {
+            "pad": labels.pad,
+            "asv": labels.asv,
+            "defence": labels.defence,
+        }
+        about["source"] = job.params.corpus.source
+        about["audit"] = best.worst.labels.setting
+        about |= json.loads(job.results("audit", f"{best.defence}-eval", "audit.json").read_bytes())
+        about["embedder"] = board.verifier.embedder.name
+        for split in ("dev", "eval"):
+            about[split] = _reported(judge(labels, board, split=split).figures)
+            about[f"{split}_worst_case"] = _reported(_worst_case(job, best.defence, split).figures)
+        clips = [to_float32(job.corpus.audio[row]) for row in sample_rows(job.corpus.rows("dev"), PARITY_CLIPS)]
+        tandem = Tandem(subject.pad, board.calibration, board.verifier, labels.asv, board.deployed_thresholds.asv)
+        write_bundle(folder, tandem, about, clips)
+
+
+def _worst_case(job: Job, defence: str, split: str) -> Result:
+    results = read_results(job.results("audit", f"{defence}-{split}"))
+    return next(result for result in results if result.labels.attack == WORST_CASE)
+
+
+def _reported(figures: Mapping[str, float]) -> dict[str, float]:
+    return {name: figures[name] for name in REPORTED if math.isfinite(figures[name])}
