@@ -20,13 +20,14 @@ def model_card(manifest: Manifest) -> str:
     masking = f"**Its gradients are masked, so its audit cannot be trusted.** {' '.join(about['masked'])}"
     return "\n".join(
         [
-            f"{about['pad']} hardened by {about['defence']}, in tandem with a TDNN and {about['asv']}.",
+            f"{about['pad']} hardened by {about['defence']}, in tandem with {about.get('embedder', 'TDNN')} and {about['asv']}.",
             "",
             f"- Domain: {THREATS[about['scenario']]}, on {domain}. Other audio is unmeasured.",
             f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",
             f"- Thresholds: PAD {manifest.pad_threshold:z.3f} (calibrated), ASV {manifest.asv_threshold:.3f}.",
             f"- ONNX differs from torch by at most {manifest.parity:.1e}. Voiceprints need ASV {manifest.asv_id}.",
             f"- Audit: {about['audit'].removeprefix('audit-')}. {masking if about['masked'] else ''}",
+            *(f"- {warning}" for warning in about.get("warnings", [])),
             "",
             # MLflow draws Markdown tables without any spacing.
             "```",

@@ -9,9 +9,10 @@ import pytest
 
 from ganba import System
 from ganba.corpus.asvspoof import read_asvspoof
+from tests import team_models
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A server, the full audit, and what needs an earlier promotion.
 ELSEWHERE = re.compile(r"ganba (ui|rollback|promote$|audit --full)")
 
@@ -44,6 +45,8 @@ def furnished(workspace):
     for name, target in links.items():
         (root / name).symlink_to(target)
     (root / "my_model.py").write_text("import ganba\nload = lambda: ganba.load_pad('export')\n")
+    (root / "my_models.py").write_text("from layers import FixedDetector as detector, RecurrentSpeaker as speaker\n")
+    shutil.copyfile(team_models.__file__, root / "layers.py")
     return workspace
 
 
@@ -59,6 +62,17 @@ def test_the_python_examples_of_deployment_run(furnished):
     samples = "from ganba.audio.decode import decode; call = decode(open('call.wav', 'rb').read()); enrolment = [call]"
     script = f"{library}\n{samples}\n{graphs}\nprint(accepted.tolist())"
     assert furnished.run(sys.executable, "-c", script).stdout == "[True]\n"
+
+
+def test_the_python_example_of_attacks_runs_and_is_short(furnished):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/attacks.md").read_text("utf-8"), re.DOTALL)
+    lines = [line.split() for line in furnished.run(sys.executable, "-c", example).stdout.splitlines()]
+    assert len(example.splitlines()) < 10 and len(lines) == 3
+    for name, before, after in lines:
+        assert float(after) > float(before)
+        assert System(furnished.root / "export").score(furnished.root / f"attacked/{name}.flac").score == pytest.approx(
+            float(after)
+        )
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
