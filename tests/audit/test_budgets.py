@@ -136,7 +136,7 @@ def test_every_attack_keeps_its_budget(attacker, audio, name, budget, holds, lim
     [
         (SampleBudget(0.01), samples_within, 0.01),
         (GainBudget(0.2), gains_within, 0.2),
-        (SpeakerBudget(0.99), speaker_kept, 0.99),
+        (SpeakerBudget(0.999), speaker_kept, 0.999),
         (LevelBudget(), level_kept, None),
     ],
 )
