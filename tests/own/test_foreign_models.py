@@ -29,6 +29,7 @@ from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.foreign import ForeignDetector
 from ganba.models.pad.loading import build_detector, load_detector
 from ganba.simulate.talkers import draw_talker, speak
+from ganba.storage import load_tensors
 from ganba.training.loop import Objective, Trainer
 from tests import team_models
 
@@ -127,6 +128,16 @@ def test_frozen_parameters_and_their_statistics_stay_as_they_are():
     assert moved == {"head"}
     assert [parameter.requires_grad for parameter in pad.parameters()] == flags
     assert not any(layer.training for layer in pad.modules())
+
+
+@pytest.mark.filterwarnings("ignore:.*weight_norm. is deprecated")
+def test_a_module_with_tied_and_computed_weights_is_probed_unharmed_copied_and_saved(tmp_path):
+    tied, norm = nn.Linear(4, 4), nn.BatchNorm1d(4)
+    network = nn.Sequential(nn.utils.weight_norm(nn.Linear(16_000, 4)), norm, tied, tied, nn.Linear(4, 1))
+    pad = ForeignDetector(PadSpec("theirs", 64), ForeignModule("theirs", network))
+    assert network.training and norm.num_batches_tracked == 0
+    copy.deepcopy(pad).save(tmp_path / "pad")
+    assert load_tensors(tmp_path / "pad")[0].keys() == pad.state_dict().keys()
 
 
 def test_saved_weights_import_nothing_that_the_user_has_not_named(tmp_path, monkeypatch):

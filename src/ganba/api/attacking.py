@@ -82,7 +82,7 @@ def attack(
     victim = _victim(model, claims)
     if ATTACKS[name].needs > victim.access:
         raise InputError(f"{name} needs gradients that this model does not give. query and transfer need none.")
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(), frozen(model.pad):
         chosen = _make(model, victim, name, budget, steps)
         torch.manual_seed(seed)
         attacked = run_attack(chosen, victim, original, claims)

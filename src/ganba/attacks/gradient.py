@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -16,70 +14,12 @@ MOMENTUM = 0.75
 GROWTH, SHRINKAGE = 1.1, 0.8
 
 
-class Stepper(Protocol):
-    def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
-        """The move to make from `offset`, where each clip has these scores and this gradient."""
-
-    def result(self, offset: Tensor, score: Callable[[], Tensor]) -> Tensor:
-        """The offset to keep, given the last one and a way to score it."""
-
-
-@dataclass(frozen=True)
-class FixedSteps:
-    size: float
-
-    def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
-        return gradient.sign_().mul_(self.size)
-
-    def result(self, offset: Tensor, score: Callable[[], Tensor]) -> Tensor:
-        return offset
-
-
-class AdaptiveSteps:
-    """Momentum, and a step for each clip that grows while its score rises and shrinks when it falls.
-
-    It keeps each clip's best point over all restarts, so the result is never weaker than the start.
-    """
-
-    sizes: Tensor
-    previous: Tensor
-    direction: Tensor
-
-    def __init__(self, size: float, like: Tensor) -> None:
-        self.first_size = size
-        self.best = like.new_zeros(like.shape)
-        self.best_scores = like.new_full((len(like),) + (1,) * (like.ndim - 1), -torch.inf)
-        self._restart()
-
-    def step(self, offset: Tensor, scores: Tensor, gradient: Tensor) -> Tensor:
-        scores = self._remember(offset, scores)
-        self.sizes = (self.sizes * torch.where(scores > self.previous, GROWTH, SHRINKAGE)).clamp(max=self.first_size)
-        self.previous = scores
-        # Near-empty bins make some gradients enormous, so each is scaled before it joins the average.
-        scale = gradient.abs().mean(tuple(range(1, gradient.ndim)), keepdim=True).clamp(min=1e-30)
-        self.direction = MOMENTUM * self.direction + gradient / scale
-        return self.direction.sign() * self.sizes
-
-    def result(self, offset: Tensor, score: Callable[[], Tensor]) -> Tensor:
-        self._remember(offset, score())
-        self._restart()
-        return self.best
-
-    def _remember(self, offset: Tensor, scores: Tensor) -> Tensor:
-        scores = scores.view_as(self.best_scores)
-        self.best = torch.where(scores > self.best_scores, offset, self.best)
-        self.best_scores = torch.maximum(scores, self.best_scores)
-        return scores
-
-    def _restart(self) -> None:
-        self.sizes = torch.full_like(self.best_scores, self.first_size)
-        self.previous = torch.full_like(self.best_scores, -torch.inf)
-        self.direction = torch.zeros_like(self.best)
-
-
 @dataclass(frozen=True)
 class GradientAttack:
     """Raises each clip's score by signed gradient steps, inside its budget's box. `step_size` is a share of that.
+
+    If `adaptive`, it has momentum, and a step for each clip that grows while its score rises and shrinks when it
+    falls. It also scores its last point, and keeps each clip's best, so the result is never weaker than the start.
 
     Starts after the first are always random. It stops early once every clip of the batch scores above `goal`.
     With a `surrogate`, it takes its gradients from that and not from the victim.
@@ -102,22 +42,31 @@ class GradientAttack:
     @torch.no_grad()
     def ascend(self, score: Callable[[Tensor], Tensor], like: Tensor) -> Tensor:
         """A point between −1 and 1, shaped as `like`, that scores highly."""
-        stepper: Stepper = AdaptiveSteps(self.step_size, like) if self.adaptive else FixedSteps(self.step_size)
+        per_clip = (len(like),) + (1,) * (like.ndim - 1)
+        best, best_scores = like.new_zeros(like.shape), like.new_full(per_clip, -torch.inf)
         for start in range(self.starts):
-            offset = like.new_zeros(like.shape)
+            offset, direction = like.new_zeros(like.shape), like.new_zeros(())
+            sizes, previous = like.new_full(per_clip, self.step_size), like.new_full(per_clip, -torch.inf)
             if self.random_start or start:
                 offset.uniform_(-1, 1)
-            for _ in range(self.steps):
-                with torch.enable_grad():
+            for step in range(self.steps + self.adaptive):
+                with torch.set_grad_enabled(step < self.steps):
                     point = offset.detach().requires_grad_()
-                    # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
                     scores = score(point)
-                    (gradient,) = torch.autograd.grad(scores.sum(), point)
+                    # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
+                    gradient = torch.autograd.grad(scores.sum(), point)[0] if step < self.steps else direction
                 if self.goal is not None and bool((scores > self.goal).all()):
                     return offset
-                offset.add_(stepper.step(offset, scores, gradient)).clamp_(-1, 1)
-            result = stepper.result(offset, partial(score, offset))
-        return result
+                if self.adaptive:
+                    scores = scores.view(per_clip)
+                    best, best_scores = torch.where(scores > best_scores, offset, best), scores.maximum(best_scores)
+                    sizes = (sizes * torch.where(scores > previous, GROWTH, SHRINKAGE)).clamp(max=self.step_size)
+                    # Near-empty bins make some gradients enormous, so each is scaled before it joins the average.
+                    scale = gradient.abs().flatten(1).mean(1).view(per_clip).clamp(min=1e-30)
+                    gradient = direction = MOMENTUM * direction + gradient / scale
+                    previous = scores
+                offset.addcmul_(gradient.sign(), sizes).clamp_(-1, 1)
+        return best if self.adaptive else offset
 
 
 def fgsm(budget: Box, steps: int = 1) -> GradientAttack:

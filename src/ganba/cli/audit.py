@@ -79,7 +79,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Give the EER and the errors at the deployed threshold on another corpus, overall and by method."""
-    from ganba.metrics.inversion import inversion_warning_at
+    from ganba.metrics.inversion import inversion_warning
     from ganba.pipeline.cross_corpus import evaluate_elsewhere
 
     with redirect_stdout(sys.stderr):
@@ -96,8 +96,8 @@ def evaluate(
             ]
     print_rows(rows, as_json)
     for each in evaluations:
-        if warning := inversion_warning_at(each.figures()["eer_pad"] or 0, f"The scores of {each.labels.name}"):
-            print(f"Warning: {warning}", file=sys.stderr)
+        if warning := inversion_warning(each.scores[each.is_bonafide], each.scores[~each.is_bonafide]):
+            print(f"Warning, {each.labels.name}: {warning}", file=sys.stderr)
 
 
 def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:

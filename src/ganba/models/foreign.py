@@ -11,6 +11,7 @@ from ganba import SAMPLE_RATE
 from ganba.errors import InputError
 from ganba.features.fbank import KaldiFbank
 from ganba.features.spectrogram import sample_count
+from ganba.models.modes import frozen
 from ganba.models.windows import covering_windows, window_weights
 
 # A shorter clip is repeated to this length, since most networks have a least one.
@@ -56,7 +57,7 @@ class Foreign(nn.Module):
         return self(windows).reshape(batch, -1, self.size), window_weights(windows != 0, used)
 
     def _probe(self) -> None:
-        """Learn its size and whether it has gradients, or say how it fails."""
+        """Learn its size, or say how it fails."""
         outputs = self._try(self.window or LEAST_SAMPLES)
         if not isinstance(outputs, Tensor) or outputs.shape[:1] != (2,):
             found = list(outputs.shape) if isinstance(outputs, Tensor) else f"a {type(outputs).__name__}"
@@ -65,8 +66,9 @@ class Foreign(nn.Module):
 
     def _try(self, samples: int, with_gradients: bool = False) -> Any:
         noise = torch.randn(2, samples, generator=torch.Generator().manual_seed(0)) / 20
+        noise = noise.to(next(self.parameters(), noise).device)
         try:
-            with torch.set_grad_enabled(with_gradients):
+            with frozen(self), torch.set_grad_enabled(with_gradients):
                 outputs = self.run(self.front_end(noise.requires_grad_(with_gradients)))
                 if with_gradients:
                     return outputs.requires_grad and torch.autograd.grad(outputs.sum(), noise, allow_unused=True)[0]
@@ -86,12 +88,13 @@ class ForeignModule(Foreign):
         if self.window is None and not (self._takes(LEAST_SAMPLES) and self._takes(LEAST_SAMPLES + 7_777)):
             self.window = next(filter(self._takes, USUAL_WINDOWS), None)
             self._try(self.window or LEAST_SAMPLES + 7_777)
-        self._probe()
         try:
             self.has_gradients = isinstance(self._try(self.window or LEAST_SAMPLES, with_gradients=True), Tensor)
         except InputError:
             # It goes through NumPy, say.
             self.has_gradients = False
+        # Last, since a module that keeps a result of a pass with gradients, as weight_norm does, cannot be copied.
+        self._probe()
 
     def run(self, inputs: Tensor) -> Any:
         # cuDNN has no backward pass for a recurrent layer in eval mode.

@@ -54,7 +54,9 @@ class Workspace:
 
     @cached_property
     def params(self) -> Params:
-        return check_params(read_yaml(self.root / "params.yaml"))
+        params = check_params(read_yaml(self.root / "params.yaml"))
+        own = params.own.model_copy(update={"folder": str(self.home / Path(params.own.folder).expanduser())})
+        return params.model_copy(update={"own": own})
 
     @property
     def home(self) -> Path:

@@ -44,12 +44,10 @@ def own_digest(model: torch.nn.Module, folder: Path) -> str:
     (foreign,) = (part for part in model.modules() if isinstance(part, Foreign))
     packages = {foreign.name.partition(":")[0], *(type(layer).__module__ for layer in foreign.modules())}
     packages = {name.partition(".")[0] for name in packages} - {"torch", "ganba"}
-    files = set()
+    files, libraries = set(), [Path(sys.prefix), Path(sys.base_prefix), PACKAGE]
     for name, module in list(sys.modules.items()):
         file = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else Path()
-        is_theirs = file.is_relative_to(folder) and not (
-            file.is_relative_to(sys.prefix) or file.is_relative_to(PACKAGE)
-        )
+        is_theirs = file.is_relative_to(folder) and not any(file.is_relative_to(other) for other in libraries)
         if (is_theirs or name.partition(".")[0] in packages) and file.is_file():
             files.add(file)
     weights = hashlib.sha256(save(plain_copies(foreign.state_dict()))).hexdigest()

@@ -104,17 +104,9 @@ class FgsmParams(Section):
     epsilon: PositiveFloat
     sweep: Distinct[PositiveFloat]
 
-    @property
-    def iterations(self) -> int:
-        return 1
-
 
 class PgdParams(FgsmParams):
     steps: PositiveInt
-
-    @property
-    def iterations(self) -> int:
-        return self.steps
 
 
 class EvaluationParams(Section):

@@ -50,7 +50,7 @@ def _by_gradient(job: Job, defence: str, name: str, folder: Path) -> None:
     sweep = section.sweep if defence == NONE else []
     budgets = {search_winners(job)["epsilon"]: SEARCHED} | dict.fromkeys([section.epsilon, *sweep], PAPER)
     for epsilon, setting in sorted(budgets.items()):
-        attack = GRADIENT_ATTACKS[name](GainBudget(epsilon), section.iterations)
+        attack = GRADIENT_ATTACKS[name](GainBudget(epsilon), job.params.pgd.steps)
         labels = replace(subject.labels, threat="white-box", attack=name, epsilon=epsilon, setting=setting)
         job.trainer(labels.name).seeded()
         logged = {"epsilon": epsilon, "steps": attack.steps, "step_size": attack.step_size * epsilon}
@@ -99,8 +99,8 @@ def _transfer(job: Job, name: str, defences: list[str], folder: Path) -> None:
         attack: Attack = Transform(student.generator)
         logged, section = {"beta": params.ganba.beta}, getattr(params, kind)
         if kind in GRADIENT_ATTACKS:
-            attack = GRADIENT_ATTACKS[kind](GainBudget(section.epsilon), section.iterations)
-            logged = {"epsilon": section.epsilon, "steps": section.iterations}
+            attack = GRADIENT_ATTACKS[kind](GainBudget(section.epsilon), job.params.pgd.steps)
+            logged = {"epsilon": section.epsilon, "steps": attack.steps}
         job.trainer(f"{kind} from {name}").seeded()
         for subject, changed in zip(subjects, measure(attack, student.victim, job.corpus, rows, judges), strict=True):
             labels = replace(

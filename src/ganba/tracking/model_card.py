@@ -17,10 +17,11 @@ def model_card(manifest: Manifest) -> str:
     about = manifest.about
     rates = [f"{name:22}" + "".join(f"{about[column][name]:20.1f}" for column in COLUMNS) for name in about["dev"]]
     domain = DOMAINS.get(about["source"], f"the corpus {about['source']}")
+    asv = f"{about.get('embedder', 'TDNN')} and {about['asv']}"
     masking = f"**Its gradients are masked, so its audit cannot be trusted.** {' '.join(about['masked'])}"
     return "\n".join(
         [
-            f"{about['pad']} hardened by {about['defence']}, in tandem with {about.get('embedder', 'TDNN')} and {about['asv']}.",
+            f"{about['pad']} hardened by {about['defence']}, in tandem with {asv}.",
             "",
             f"- Domain: {THREATS[about['scenario']]}, on {domain}. Other audio is unmeasured.",
             f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",
