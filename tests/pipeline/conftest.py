@@ -33,7 +33,8 @@ class Shell:
         self.env |= {f"GIT_{role}_{part}": "t" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
     def run(self, *command, status=0, **env):
-        done = subprocess.run(command, cwd=self.root, env=self.env | env, capture_output=True, text=True, check=False)
+        options = {"capture_output": True, "text": True, "timeout": 900}
+        done = subprocess.run(command, cwd=self.root, env=self.env | env, check=False, **options)
         assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
         assert not re.search(r"ganba/\S+\.py:\d+: \w*Warning", done.stderr), done.stderr[-3000:]
         return done

@@ -1,5 +1,7 @@
 """Where things are in a workspace. `dvc.yaml` names the same paths."""
 
+import os
+import shlex
 import shutil
 import sysconfig
 import tempfile
@@ -11,10 +13,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ganba.atomic import replacing
 from ganba.errors import InputError
 from ganba.pipeline.params import WORKSPACE_VERSION, Params, check_params, read_yaml
 from ganba.tracking.store import store_root
 
+COMMANDS = ("dvc", "ganba", "mlflow", "python")
 # In data/corpus, where the corpus came with them.
 ORGANISERS_SCORES = "organisers-asv-eval.txt"
 # A trained model's folder holds its weights, and its output for each held-out row of the corpus.
@@ -87,12 +91,19 @@ class Workspace:
         return FileLock(self.home / ".ganba" / "lock")
 
     def link_commands(self) -> None:
-        """Let `stage.sh` and the user find this installation's commands when its venv is not active."""
-        link, target = self.home / ".ganba" / "bin", Path(sysconfig.get_path("scripts")).resolve()
+        """Let `stage.sh` and the user run this installation's commands when its venv is not active.
+
+        They are scripts that set the PATH, and not links, because DVC's queue looks for `dvc` there.
+        """
+        folder, scripts = self.home / ".ganba" / "bin", shlex.quote(str(Path(sysconfig.get_path("scripts")).resolve()))
         with self.lock():
-            if link.resolve() != target:
-                link.unlink(missing_ok=True)
-                link.symlink_to(target, target_is_directory=True)
+            if folder.is_symlink():
+                folder.unlink()
+            folder.mkdir(exist_ok=True)
+            for name in COMMANDS:
+                with replacing(folder / name) as script:
+                    script.write_bytes(os.fsencode(f'#!/bin/sh\nPATH={scripts}:"$PATH" exec {scripts}/{name} "$@"\n'))
+                    script.chmod(0o755)
 
     @contextmanager
     def temporary(self) -> Iterator[Path]:
