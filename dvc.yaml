@@ -20,7 +20,7 @@ stages:
     matrix: {part: [corpus, background]}
     cmd: sh stage.sh ingest ${item.part}
     params: [scenario, corpus.source, features]
-    deps: ["${code}/ingest", "data/inputs/${item.part}", data/sources, data/simulated]
+    deps: ["${code}/ingest", "data/inputs/${item.part}", "data/inputs/labelled/${item.part}", data/sources, data/simulated]
     outs: ["data/${item.part}", "data/features/asv-mfcc/${item.part}"]
 
   extract:

@@ -54,4 +54,4 @@ def load_corpus(
 
 
 def _labelled(name: str, attack: str, speaker: str, read: Callable[[], np.ndarray]) -> Clip:
-    return Clip(name, attack == NONE, None if attack == NONE else attack, speaker, read)
+    return Clip(name, attack == NONE, None if attack == NONE else attack, speaker or None, read)

@@ -47,6 +47,12 @@ def decode_int16(source: Path | bytes, max_seconds: float = MAX_SECONDS) -> NDAr
     return samples if samples.dtype == np.int16 else to_int16(samples)
 
 
+def recorded_rate(path: Path) -> int:
+    """The sample rate of a file that `decode` accepts."""
+    with _open(path) as file, _open_container(file) as container:
+        return Track(container).stream.codec_context.sample_rate
+
+
 def _decode_source(source: Path | bytes, max_seconds: float) -> Samples:
     name = "The audio" if isinstance(source, bytes) else source
     try:

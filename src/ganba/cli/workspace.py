@@ -10,6 +10,12 @@ from typing import Annotated
 
 import typer
 
+_LABELLED_USES = {
+    "labelled": "The labelled data stands alone: nothing is simulated.",
+    "librispeech": "The labelled data joins LibriSpeech, which is downloaded for its speakers. --corpus replaces that.",
+    "synthetic": "The labelled data joins the demo's synthesised talkers. For real voices, add --profile speech.",
+}
+
 
 class Profile(StrEnum):
     DEMO = "demo"
@@ -28,6 +34,10 @@ def init(
     scenario: Annotated[Scenario, typer.Option(case_sensitive=False)] = Scenario.LA,
     corpus: Annotated[Path | None, typer.Option(help="A folder of speakers, or the official LA or PA folder.")] = None,
     background: Annotated[Path | None, typer.Option(help="Other speakers for the ASV, such as VoxCeleb1.")] = None,
+    labelled: Annotated[
+        list[Path] | None,
+        typer.Option(help="Known real and fake clips: a table, a folder with real/ and fake/, or a protocol."),
+    ] = None,
     pad: Annotated[str | None, typer.Option(metavar="MODULE:FUNCTION", help="Your own trained detector.")] = None,
     asv: Annotated[
         str | None, typer.Option(metavar="MODULE:FUNCTION|FILE.onnx", help="Your own speaker model.")
@@ -38,9 +48,12 @@ def init(
     """Make a workspace, in which `dvc repro` runs the pipeline."""
     from ganba.pipeline.create import create_workspace, profile_params
 
-    create_workspace(
-        directory, profile_params(profile.value, scenario.value, corpus, background, matrix, changes or [], pad, asv)
+    document = profile_params(
+        profile.value, scenario.value, corpus, background, matrix, changes or [], pad, asv, labelled or []
     )
+    create_workspace(directory, document)
+    if labelled and (use := _LABELLED_USES.get(document["corpus"]["source"])):
+        print(use)
     # Without an active venv, this installation's dvc is not on the PATH.
     dvc = "dvc" if shutil.which("dvc") else ".ganba/bin/dvc"
     print(f"Made a {profile} workspace for {scenario}. Next: cd {shlex.quote(str(directory))} && {dvc} repro")

@@ -35,6 +35,12 @@ def read_background(folder: Path) -> Listing:
     return Listing(tuple(utterances), tuple(enrolment), trials)
 
 
+def background_speakers(folder: Path) -> set[str]:
+    """Those whom the ASV may train on."""
+    roots = _voxceleb_roots(folder) or [folder]
+    return {speaker.name for root in roots for speaker in read_speakers(root, TRIAL_LISTS)} - VOXCELEB_TEST_SPEAKERS
+
+
 def _voxceleb_roots(folder: Path) -> list[Path]:
     """The `wav` folders of VoxCeleb speakers: one, or one for each archive if they were unpacked apart."""
     candidates = [folder / "wav", *(folder / entry.name / "wav" for entry in visible_entries(folder) if entry.is_dir())]

@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ganba.corpus.listing import NONE, SPLITS
-from ganba.corpus.manifest import AUDIO_FOLDER, ENROLMENT, FORMAT_VERSION, HEADER_FILE, MANIFEST, TRIALS, Table
+from ganba.corpus.manifest import (
+    AUDIO_FOLDER,
+    ENROLMENT,
+    FORMAT_VERSION,
+    HEADER_FILE,
+    LABELLED_VERSION,
+    MANIFEST,
+    ORIGINS,
+    TRIALS,
+    Table,
+)
 from ganba.corpus.store import REBUILD, PackedStore
 from ganba.errors import InputError
 
@@ -30,15 +40,19 @@ class Trials:
 
 
 class Corpus:
-    """Every column, and `audio`, has one entry per row of the manifest."""
+    """Every column, and `audio`, has one entry per row of the manifest.
+
+    `sources` names the table or folder that a labelled row came from, and is "" for the main corpus's rows.
+    A labelled row's speaker may be "".
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         try:
             header = json.loads((folder / HEADER_FILE).read_bytes())
             version = header["version"]
-            if version != FORMAT_VERSION:
-                raise InputError(f"The corpus {folder} has format {version}, not {FORMAT_VERSION}. {REBUILD}")
+            if version not in (FORMAT_VERSION, LABELLED_VERSION):
+                raise InputError(f"The corpus {folder} has format {version}, which this ganba cannot read. {REBUILD}")
             self.fingerprint: str = header["fingerprint"]
         except (OSError, KeyError, ValueError) as error:
             raise self._damaged(error) from error
@@ -51,6 +65,12 @@ class Corpus:
         self.environments = columns["environment"]
         self.is_bonafide: NDArray[np.bool_] = self.attacks == NONE
         self.is_enrolment: NDArray[np.bool_] = columns["role"] == "enrolment"
+        blank = np.full(len(self), "")
+        origins = self._read(ORIGINS) if version == LABELLED_VERSION else {"source": blank, "group": blank}
+        self.sources: NDArray[np.str_] = origins["source"]
+        self._groups = origins["group"]
+        if len(self.sources) != len(self):
+            raise self._damaged(f"{ORIGINS.file} has {len(self.sources)} rows, not {len(self)}")
         self.audio = PackedStore(folder / AUDIO_FOLDER)
         if len(self.audio) != len(self):
             raise self._damaged(f"{MANIFEST.file} has {len(self)} rows for {len(self.audio)} clips")
@@ -79,6 +99,19 @@ class Corpus:
             rows=self._positions(trials["utterance"], self.names),
             keys=trials["key"],
         )
+
+    @cached_property
+    def clusters(self) -> NDArray[np.str_]:
+        """What a bootstrap resamples whole: a row's speaker, or else its group, or else the row alone."""
+        return np.where(self.speakers != "", self.speakers, np.where(self._groups != "", self._groups, self.names))
+
+    @cached_property
+    def is_pad_only(self) -> NDArray[np.bool_]:
+        """The labelled rows that no speaker trial tests."""
+        labelled = self.sources != ""
+        if labelled.any():
+            labelled[self._positions(self._asv_tables[1]["utterance"], self.names)] = False
+        return labelled
 
     @cached_property
     def _asv_tables(self) -> list[dict[str, NDArray[np.str_]]]:

@@ -17,7 +17,16 @@ from numpy.typing import NDArray
 from ganba import SAMPLE_RATE
 from ganba.audio.decode import decode_int16
 from ganba.corpus.listing import Listing, check_listing
-from ganba.corpus.manifest import AUDIO_FOLDER, ENROLMENT, FORMAT_VERSION, HEADER_FILE, MANIFEST, TRIALS
+from ganba.corpus.manifest import (
+    AUDIO_FOLDER,
+    ENROLMENT,
+    FORMAT_VERSION,
+    HEADER_FILE,
+    LABELLED_VERSION,
+    MANIFEST,
+    ORIGINS,
+    TRIALS,
+)
 from ganba.corpus.store import write_store
 from ganba.errors import InputError
 from ganba.progress import track
@@ -33,21 +42,29 @@ _MAX_WORKERS = 8
 Clip = NDArray[np.int16]
 
 
-def ingest(listing: Listing, folder: Path) -> None:
-    """Write the corpus that `Corpus(folder)` opens. Every missing or unusable file is named in one InputError."""
+def ingest(listing: Listing, folder: Path, decoded: Sequence[Clip] = ()) -> None:
+    """Write the corpus that `Corpus(folder)` opens. `decoded` stands in for the files of the last utterances."""
     check_listing(listing)
     digest = hashlib.sha256()
+    paths = [utterance.path for utterance in listing.utterances[: len(listing.utterances) - len(decoded)]]
 
     def clips() -> Iterator[Clip]:
-        yield from _checked_clips([utterance.path for utterance in listing.utterances], digest.update)
+        yield from decode_all(paths, digest.update)
+        for clip in decoded:
+            digest.update(hashlib.sha256(clip.data).digest())
+            yield clip
         # An earlier corpus is about to be replaced. The header returns last, so a mix of the two never opens.
         (folder / HEADER_FILE).unlink(missing_ok=True)
 
     write_store(folder / AUDIO_FOLDER, clips())
     _write_tables(listing, folder)
-    for table in (MANIFEST, ENROLMENT, TRIALS):
+    tables, version = [MANIFEST, ENROLMENT, TRIALS], FORMAT_VERSION
+    if any(utterance.source for utterance in listing.utterances):
+        ORIGINS.write(folder, ((utterance.source, utterance.group) for utterance in listing.utterances))
+        tables, version = [*tables, ORIGINS], LABELLED_VERSION
+    for table in tables:
         digest.update((folder / table.file).read_bytes())
-    header = {"version": FORMAT_VERSION, "fingerprint": digest.hexdigest()}
+    header = {"version": version, "fingerprint": digest.hexdigest()}
     (folder / HEADER_FILE).write_bytes(json.dumps(header).encode())
 
 
@@ -61,7 +78,7 @@ def _write_tables(listing: Listing, folder: Path) -> None:
     TRIALS.write(folder, ((t.split, t.model, t.utterance, t.key) for t in listing.trials))
 
 
-def _checked_clips(paths: Sequence[Path], add_to_hash: Callable[[bytes], None]) -> Iterator[Clip]:
+def decode_all(paths: Sequence[Path], add_to_hash: Callable[[bytes], None] = lambda _: None) -> Iterator[Clip]:
     """The clips in order. After a problem the rest are only checked, so that one run names everything to mend."""
     present, problems = [], []
     for path in paths:

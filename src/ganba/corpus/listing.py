@@ -24,6 +24,8 @@ class Utterance:
     attack: str = NONE  # NONE means bona fide.
     environment: str = NONE
     is_enrolment: bool = False  # Audio that only enrols, and that the PAD is neither trained nor scored on.
+    source: str = ""  # The labelled table or folder that it came from. Only such a clip may lack a speaker.
+    group: str = ""  # What ties a labelled clip to others: its page, session or speaker.
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +74,7 @@ def _utterance_problems(utterances: tuple[Utterance, ...]) -> Iterator[str]:
     for utterance in utterances:
         splits_of[utterance.speaker].add(utterance.split)
     for speaker, splits in splits_of.items():
-        if len(splits) > 1:
+        if speaker and len(splits) > 1:
             yield f"The speaker {speaker} is in {' and '.join(sorted(splits))}, but splits must share no speaker."
         for split in sorted(splits.difference(SPLITS)):
             yield f"The split {split!r} is none of {', '.join(SPLITS)}."

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 FORMAT_VERSION = 1
+# Of a corpus with labelled rows, whose clips without a speaker an earlier reader would take for one speaker's.
+LABELLED_VERSION = 2
 HEADER_FILE = "corpus.json"
 AUDIO_FOLDER = "audio"
 
@@ -50,3 +52,4 @@ def _quote(cell: str) -> str:
 MANIFEST = Table("manifest.csv", ("name", "speaker", "gender", "split", "attack", "environment", "role"))
 ENROLMENT = Table("enrolment.csv", ("split", "model", "speaker", "utterance"))
 TRIALS = Table("trials.csv", ("split", "model", "utterance", "key"))
+ORIGINS = Table("origins.csv", ("source", "group"))

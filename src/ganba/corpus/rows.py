@@ -12,12 +12,21 @@ def sample_rows(rows: np.ndarray, count: int | None) -> np.ndarray:
 
 def bonafide_rows(corpus: Corpus, split: str, count: int | None = None) -> np.ndarray:
     rows = corpus.rows(split)
-    return sample_rows(rows[corpus.is_bonafide[rows]], count)
+    return _sample_with_trials(corpus, rows[corpus.is_bonafide[rows]], count)
 
 
 def spoof_rows(corpus: Corpus, split: str, count: int | None = None) -> np.ndarray:
     rows = corpus.rows(split)
-    return sample_rows(rows[~corpus.is_bonafide[rows]], count)
+    return _sample_with_trials(corpus, rows[~corpus.is_bonafide[rows]], count)
+
+
+def _sample_with_trials(corpus: Corpus, rows: np.ndarray, count: int | None) -> np.ndarray:
+    """The tandem is judged on speaker trials alone, so rows that are in none yield half of a sample to the others."""
+    if count is None or count >= len(rows):
+        return rows
+    pad_only, in_trials = rows[corpus.is_pad_only[rows]], rows[~corpus.is_pad_only[rows]]
+    others = max(min(count * len(pad_only) // len(rows), count // 2), count - len(in_trials))
+    return np.union1d(sample_rows(in_trials, count - others), sample_rows(pad_only, others))
 
 
 def held_out_rows(corpus: Corpus, with_enrolment: bool = False) -> np.ndarray:

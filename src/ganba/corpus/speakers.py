@@ -8,6 +8,7 @@ from pathlib import Path
 from ganba.audio.files import is_audio_name, sort_files, visible_entries, warn_of_skipped
 from ganba.corpus.genders import GENDER_FILE, read_genders
 from ganba.corpus.listing import Gender
+from ganba.corpus.words import as_bonafide
 from ganba.errors import InputError
 
 
@@ -31,6 +32,7 @@ def read_speakers(folder: Path, known_files: Collection[str] = ()) -> list[Speak
             "Move each recording into a sub-folder named after its speaker."
         )
     audio, others = sort_files(folder)
+    _refuse_spoofs(folder, audio)
     warn_of_skipped(folder, [path for path in others if path.name.lower() not in (GENDER_FILE, *known_files)])
     clips: dict[str, list[Path]] = {entry.name: [] for entry in entries if entry.is_dir()}
     depth = len(folder.parts)
@@ -43,6 +45,15 @@ def read_speakers(folder: Path, known_files: Collection[str] = ()) -> list[Speak
         logging.getLogger(__name__).warning("No audio, so not speakers, in %s: %s", folder, ", ".join(without_audio))
     genders = read_genders(folder, names)
     return [Speaker(name, genders.get(name, ""), tuple(clips[name])) for name in names]
+
+
+def _refuse_spoofs(folder: Path, audio: list[Path]) -> None:
+    for parent in dict.fromkeys(clip.parent for clip in audio):
+        if any(as_bonafide(name) is False for name in parent.relative_to(folder).parts):
+            raise InputError(
+                f"{parent} holds spoofs, by its name, but every clip in a folder of speakers counts as bona fide. "
+                f"Give {folder} as --labelled instead (labelled.paths in params.yaml), or move the spoofs out of it."
+            )
 
 
 def contents(folder: Path) -> str:

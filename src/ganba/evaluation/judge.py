@@ -27,7 +27,7 @@ def judge(
     """`organisers_asv` is their target, non-target and spoof scores, for a t-DCF that compares with published ones."""
     scored, corpus = board.score(split, changed), board.corpus
     figures = dict([*_equal_errors(scored, board, split), *_deployed_rates(scored, board), *_by_gender(scored, corpus)])
-    speakers = corpus.speakers[scored.rows]
+    speakers = corpus.clusters[scored.rows]
     resampled = resample_eers(
         scored.bonafide, scored.spoof, speakers[scored.is_bonafide], speakers[~scored.is_bonafide]
     )

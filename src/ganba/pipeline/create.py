@@ -4,20 +4,21 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from ganba.atomic import replacing
+from ganba.corpus.labelled.reading import held_out_by_name
 from ganba.errors import GanbaError, InputError
 from ganba.models.pad.spectrogram import NETWORKS
 from ganba.pipeline.fingerprints import PACKAGE
-from ganba.pipeline.inputs import check_corpus
+from ganba.pipeline.inputs import absolute, check_corpus, plan_labelled
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.own_models import check_networks
-from ganba.pipeline.params import check_params, parse_yaml, read_yaml
+from ganba.pipeline.params import LABELLED_ALONE, check_params, parse_yaml, read_yaml
 
 TEMPLATE = PACKAGE / "pipeline" / "template"
 # Under their own names, DVC and git would obey these files where they lie in the package.
@@ -40,6 +41,7 @@ def profile_params(
     changes: Iterable[str] = (),
     pad: str | None = None,
     asv: str | None = None,
+    labelled: Sequence[Path] = (),
 ) -> Any:
     """The commented `params.yaml` document of a profile. Each change is `key.path=value`."""
     if profile == "asvspoof2019" and (corpus is None or background is None):
@@ -69,9 +71,26 @@ def profile_params(
         merge(document, {"own": {"asv": asv}, "back_ends": back_ends, "defence": {"train_asv": False}})
     if pad or asv:
         document["own"]["folder"] = str(Path.cwd())
-    for change in changes:
-        merge(document, _parse_change(change))
+    paths = [absolute(path.expanduser()) for path in labelled]
+    given = {f"{split}_share": 0.0 for split in held_out_by_name(paths) if split}
+    merge(document, {"labelled": {"paths": list(map(str, paths)), **given}})
+    chosen = [_parse_change(change) for change in changes]
+    for change in chosen:
+        merge(document, change)
+    if labelled:
+        _plan_labelled(document, may_stand_alone=profile == "speech" and corpus is None)
+        # What the user set outranks the plan.
+        for change in chosen:
+            merge(document, change)
     return document
+
+
+def _plan_labelled(document: Any, may_stand_alone: bool) -> None:
+    params = check_params(document)
+    try_alone = params.corpus.source == LABELLED_ALONE or (may_stand_alone and params.corpus.source == "librispeech")
+    document["labelled"]["split_seed"], is_alone = plan_labelled(params, Path.cwd(), try_alone)
+    if is_alone:
+        document["corpus"]["source"] = LABELLED_ALONE
 
 
 def create_workspace(root: Path, document: Any) -> None:

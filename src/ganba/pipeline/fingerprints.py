@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -30,11 +30,15 @@ def _file_digest(path: Path) -> str:
 
 
 def folder_digest(folder: Path, notes: Path) -> str:
-    """Of all that is below it, behind links too. `notes` keeps it for as long as no name, size or time changes."""
-    entries = [entry for entry in walk(folder) if entry.is_file()]
-    note = notes / digest([(entry.path, entry.stat().st_size, entry.stat().st_ctime_ns) for entry in entries])
+    """Of all that is below it, behind links too."""
+    return noted_digest([Path(entry) for entry in walk(folder) if entry.is_file()], folder, notes)
+
+
+def noted_digest(files: Sequence[Path], root: Path, notes: Path) -> str:
+    """`files_digest`, which `notes` keeps for as long as no name, size or time changes."""
+    note = notes / digest(str(root), [(str(file), (stat := file.stat()).st_size, stat.st_ctime_ns) for file in files])
     if not note.exists() or not note.stat().st_size:
-        found = files_digest(track(map(Path, entries), f"Reading {folder.name}", len(entries)), folder)
+        found = files_digest(track(files, f"Reading {root.name}", len(files)), root)
         notes.mkdir(parents=True, exist_ok=True)
         note.write_text(found, encoding="utf-8")
     return note.read_text(encoding="utf-8")

@@ -38,6 +38,7 @@ from ganba.settings import (
 
 WORKSPACE_VERSION = 2
 SIMULATED_SOURCES = ("synthetic", "librispeech", "speakers")
+LABELLED_ALONE = "labelled"
 GATHERED_TALKERS = "data/sources/talkers"
 GATHERED_BACKGROUND = "data/sources/background"
 
@@ -75,6 +76,14 @@ class CorpusParams(Section):
     source: str
     path: str = Field(min_length=1)
     background: str = Field(min_length=1)
+
+
+class LabelledParams(Section):
+    paths: Distinct[Annotated[str, Field(min_length=1)]]
+    dev_share: float = Field(ge=0, lt=0.5)
+    eval_share: float = Field(ge=0, lt=0.5)
+    split_seed: Count
+    equalise: bool
 
 
 class OwnParams(Section):
@@ -176,6 +185,7 @@ class Params(Section):
     classical: ClassicalParams
     own: OwnParams
     corpus: CorpusParams
+    labelled: LabelledParams
     gather: GatherParams
     simulation: SimulationParams
     features: FeatureParams

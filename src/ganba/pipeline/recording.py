@@ -1,5 +1,6 @@
 """Putting a result where users look for it: the stage's folder, and an MLflow run."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -39,9 +40,14 @@ class Recorder:
         self.results.append(result)
         write_results(self.folder, self.results)
 
-        run.log(0, result.figures | {f"eer_method_{name}": value for name, value in result.eer_by_method.items()})
+        run.log(0, result.figures | {_metric_name(name): value for name, value in result.eer_by_method.items()})
         before = board.score("eval", board.unchanged(changed.rows)) if changed else None
         run.figure("scores", score_figure(board.score("eval", changed), before, board.deployed_thresholds.pad))
+
+
+def _metric_name(method: str) -> str:
+    """Users name their methods freely, and MLflow refuses most punctuation and long names."""
+    return "eer_method_" + re.sub(r"[^\w -]", "_", method)[:200]
 
 
 @cache

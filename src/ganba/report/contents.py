@@ -4,10 +4,22 @@ from collections.abc import Callable
 
 from ganba.report.blocks import Blocks, Section, Table
 from ganba.report.evidence import Evidence
-from ganba.report.sections import attacks, audit, claims, classical, defences, details, search, summary, systems
+from ganba.report.sections import (
+    attacks,
+    audit,
+    claims,
+    classical,
+    defences,
+    details,
+    labelled,
+    search,
+    summary,
+    systems,
+)
 
 SECTIONS: list[tuple[str, Callable[[Evidence], Blocks]]] = [
     ("Summary", summary.summary),
+    ("Labelled data", labelled.labelled),
     ("Systems", systems.systems),
     ("White-box attacks", attacks.white_box),
     ("Black-box attacks", attacks.black_box),

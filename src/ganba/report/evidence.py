@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ganba.corpus.labelled.summary import Summary
 from ganba.errors import InputError
 from ganba.evaluation.results import NONE, PAPER, SEARCHED, WORST_CASE, read_results
 from ganba.pipeline.layout import Workspace
@@ -65,8 +66,12 @@ class Evidence:
         return Outcomes.of(self.records)
 
     @property
+    def labelled(self) -> Summary | None:
+        return Summary.of(self.shipped["labelled"]) if "labelled" in self.shipped else None
+
+    @property
     def is_official(self) -> bool:
-        return self.params.corpus.source == "asvspoof2019"
+        return self.params.corpus.source == "asvspoof2019" and not self.params.labelled.paths
 
     def main(self, origin: str, attack: str = NONE, defence: str = NONE, student: str = NONE) -> Outcome | None:
         """The first PAD and back end, attacked with the settings in `params.yaml`. A defence's first version counts."""

@@ -1,11 +1,9 @@
 """Tables as Markdown and for a terminal."""
 
-import re
 from collections.abc import Iterable, Sequence
 
+from ganba.markup import markdown_text
 from ganba.report.blocks import Caution, Claim, Section, Table
-
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
 
 
 def markdown(sections: Iterable[Section]) -> str:
@@ -13,14 +11,14 @@ def markdown(sections: Iterable[Section]) -> str:
     parts = []
     for section in sections:
         if any(isinstance(block, Table) for block in section.blocks):
-            parts.append(f"## {_escaped(section.title)}")
+            parts.append(f"## {markdown_text(section.title)}")
             for block in section.blocks:
                 if isinstance(block, Table):
-                    parts += [f"### {_escaped(block.title)}", _pipe_table(block), _escaped(block.note)]
+                    parts += [f"### {markdown_text(block.title)}", _pipe_table(block), markdown_text(block.note)]
                 elif isinstance(block, Caution):
-                    parts.append(f"> {_escaped(block.text)}")
+                    parts.append(f"> {markdown_text(block.text)}")
                 elif isinstance(block, Claim):
-                    parts.append(f"**{_escaped(block.statement)}** " + _escaped(" ".join(_verdict(block))))
+                    parts.append(f"**{markdown_text(block.statement)}** " + markdown_text(" ".join(_verdict(block))))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -43,11 +41,7 @@ def _verdict(claim: Claim) -> list[str]:
 
 def _pipe_table(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(map(_escaped, cells))} |"
+        return f"| {' | '.join(map(markdown_text, cells))} |"
 
     rule = "|" + "---|" * table.keys + "---:|" * (len(table.header) - table.keys)
     return "\n".join([line(table.header), rule, *map(line, table.rows)])
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

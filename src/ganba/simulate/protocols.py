@@ -62,6 +62,12 @@ def write_provenance(members: Sequence[Member], pauses: Sequence[Source], folder
     _write(folder / "provenance.jsonl", map(json.dumps, rows))
 
 
+def read_speaker_ids(folder: Path) -> dict[str, str]:
+    """The id that each speaker has in a simulated corpus, by the name of their folder."""
+    rows = map(json.loads, (folder / "provenance.jsonl").read_bytes().splitlines())
+    return {row["source"]["speaker"]: row["speaker"] for row in rows if "speaker" in row}
+
+
 def _countermeasure_lines(group: Sequence[Member]) -> Iterator[str]:
     for member in group:
         for utterance in member.utterances:

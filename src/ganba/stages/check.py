@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ganba.pipeline.fingerprints import code_digest, digest, folder_digest, stage_names
-from ganba.pipeline.inputs import check_corpus, own_folders
+from ganba.pipeline.inputs import check_corpus, labelled_digest, own_folders
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
 
@@ -14,6 +14,7 @@ def run(workspace: Workspace) -> None:
     found = dict.fromkeys(["corpus", "background", "asv", *(f"pads/{name}" for name in params.pads)], "")
     found |= {f"code/{stage}": code_digest(stage) for stage in stage_names()}
     found |= {part: folder_digest(folder, notes) for part, folder in own_folders(params, workspace.root).items()}
+    found |= {"labelled/corpus": labelled_digest(params, workspace.root, notes), "labelled/background": ""}
     found |= _own_models(params) if params.own.pads or params.own.asv else {}
     # The rest takes seconds, and this stage runs every time.
     passed = notes / digest(found, params)

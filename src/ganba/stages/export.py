@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ganba.audio.pcm import to_float32
+from ganba.corpus.labelled.summary import SUMMARY_FILE
 from ganba.corpus.rows import sample_rows
 from ganba.evaluation.judge import judge
 from ganba.evaluation.results import WORST_CASE, Result, read_results
@@ -59,6 +60,8 @@ def run(workspace: Workspace, seed: str) -> None:
             "defence": labels.defence,
         }
         about["source"] = job.params.corpus.source
+        if (labelled := workspace.data("corpus", SUMMARY_FILE)).exists():
+            about["labelled"] = json.loads(labelled.read_bytes())
         about["audit"] = best.worst.labels.setting
         about |= json.loads(job.results("audit", f"{best.defence}-eval", "audit.json").read_bytes())
         about["embedder"] = board.verifier.embedder.name

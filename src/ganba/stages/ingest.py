@@ -22,9 +22,11 @@ from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.augment import augmented_copy
 from ganba.features.batches import to_waveform
 from ganba.metrics.reading import read_asv_scores
+from ganba.pipeline.labelled import ingest_with_labelled
 from ganba.pipeline.layout import ORGANISERS_SCORES, Workspace
-from ganba.pipeline.params import GATHERED_BACKGROUND
+from ganba.pipeline.params import GATHERED_BACKGROUND, LABELLED_ALONE
 from ganba.progress import track
+from ganba.simulate.protocols import read_speaker_ids
 
 CHUNK_CLIPS = 256
 
@@ -48,10 +50,18 @@ def run(workspace: Workspace, part: str) -> None:
 
 def _ingest_corpus(workspace: Workspace, folder: Path) -> None:
     corpus, scenario = workspace.params.corpus, workspace.params.scenario
+    if corpus.source == LABELLED_ALONE:
+        ingest_with_labelled(workspace, Listing(()), {}, folder)
+        return
     source = workspace.root / corpus.path if corpus.source in READERS else workspace.data("simulated")
     listing = READERS.get(corpus.source, read_asvspoof)(source, scenario)
     _require_trials(listing)
-    ingest(listing, folder)
+    if not workspace.params.labelled.paths:
+        ingest(listing, folder)
+    elif corpus.source in READERS:
+        ingest_with_labelled(workspace, listing, {one.speaker: one.speaker for one in listing.utterances}, folder)
+    else:
+        ingest_with_labelled(workspace, listing, read_speaker_ids(source), folder)
     if corpus.source == "asvspoof2019" and (scores := organisers_asv_scores(source, scenario, "eval")):
         read_asv_scores(scores)
         shutil.copyfile(scores, folder / ORGANISERS_SCORES)

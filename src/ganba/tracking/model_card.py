@@ -1,5 +1,7 @@
 """The description that a registered version carries."""
 
+from ganba.corpus.labelled.summary import Summary
+from ganba.markup import markdown_text
 from ganba.runtime.manifest import Manifest
 
 DOMAINS = {
@@ -7,9 +9,15 @@ DOMAINS = {
     "librispeech": "read English speech (LibriSpeech) with simulated spoofs",
     "speakers": "this workspace's own recordings with simulated spoofs",
     "asvspoof2019": "ASVspoof 2019",
+    "labelled": "this workspace's labelled recordings, with nothing simulated",
 }
 THREATS = {"LA": "vocoded and converted speech (LA)", "PA": "replay (PA)"}
 COLUMNS = {"dev": "Dev", "eval": "Eval", "dev_worst_case": "Dev, worst attack", "eval_worst_case": "Eval, worst attack"}
+
+
+def _labelled_lines(summary: Summary) -> list[str]:
+    """Escaped, since they hold the names of the user's files."""
+    return ["- " + markdown_text(line) for line in (summary.sentence(), *summary.cautions())]
 
 
 def model_card(manifest: Manifest) -> str:
@@ -24,6 +32,7 @@ def model_card(manifest: Manifest) -> str:
             f"{about['pad']} hardened by {about['defence']}, in tandem with {asv}.",
             "",
             f"- Domain: {THREATS[about['scenario']]}, on {domain}. Other audio is unmeasured.",
+            *(_labelled_lines(Summary.of(about["labelled"])) if "labelled" in about else []),
             f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",
             f"- Thresholds: PAD {manifest.pad_threshold:z.3f} (calibrated), ASV {manifest.asv_threshold:.3f}.",
             f"- ONNX differs from torch by at most {manifest.parity:.1e}. Voiceprints need ASV {manifest.asv_id}.",

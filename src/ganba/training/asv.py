@@ -48,7 +48,8 @@ class SpeakerData:
         sources, rows, speakers = [], [], []
         for source, (corpus, store) in enumerate(parts):
             copies, originals = np.divmod(np.arange(len(store)), len(corpus))
-            chosen = np.flatnonzero(((corpus.splits == "train") & corpus.is_bonafide)[originals])
+            usable = (corpus.splits == "train") & corpus.is_bonafide & (corpus.speakers != "")
+            chosen = np.flatnonzero(usable[originals])
             sources.append(np.full(len(chosen), source))
             rows.append(chosen)
             people = np.unique(corpus.speakers, return_inverse=True)[1][originals[chosen]]

@@ -67,7 +67,7 @@ class Accounts:
     @classmethod
     def of(cls, data: TrainCrops) -> "Accounts":
         speakers, owners, enrolment = data.corpus.speakers, np.full(len(data.corpus), -1), []
-        for index, name in enumerate(np.unique(speakers[data.bonafide])):
+        for index, name in enumerate(np.setdiff1d(speakers[data.bonafide], [""])):
             owners[speakers == name] = index
             enrolment.append(data.bonafide[speakers[data.bonafide] == name][:ENROLMENT_CLIPS])
         return cls(enrolment, owners)

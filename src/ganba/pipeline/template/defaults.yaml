@@ -32,9 +32,15 @@ own:  # Your own models. ganba imports no other code than this.
   folder: .  # Where those are imported and called.
 
 corpus:
-  source: synthetic  # synthetic, librispeech, speakers (a sub-folder each) or asvspoof2019
+  source: synthetic  # synthetic, librispeech, speakers (a sub-folder each), asvspoof2019, or labelled (that data alone)
   path: data/sources/talkers
   background: data/sources/background  # Other speakers, for the ASV.
+labelled:  # Recordings that you know to be bona fide or spoofed.
+  paths: []  # Tables, folders with real/ and fake/, or ASVspoof protocols.
+  dev_share: 0.2  # Of the speakers or sources whose split is not stated.
+  eval_share: 0.2
+  split_seed: 0  # While it stays the same, adding a speaker moves no other.
+  equalise: true  # Remove shortcuts from the train clips.
 gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech speaker's recordings.
   speakers: 24
   clips: 14

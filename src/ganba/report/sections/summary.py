@@ -16,6 +16,7 @@ _SOURCES = {
     "librispeech": "LibriSpeech dev-clean, with simulated spoofs",
     "speakers": "the recordings in {path}, with simulated spoofs",
     "asvspoof2019": "ASVspoof 2019, from {path}",
+    "labelled": "the labelled data alone, with nothing simulated",
 }
 
 
@@ -29,6 +30,8 @@ def summary(evidence: Evidence) -> Blocks:
         f"(ASV: {params.own.asv or 'x-vectors'} and {names.system(params.back_ends[0])}), and accepts speech only "
         "when both do."
     )
+    if evidence.labelled:
+        yield Paragraph(evidence.labelled.sentence())
     for defence in evidence.headline_defences:
         yield from _effect(evidence, defence)
     yield from cautions(evidence)
@@ -41,6 +44,7 @@ def cautions(evidence: Evidence) -> Iterator[Caution]:
         yield Caution("This run shows the workflow on synthesised talkers. Its models are not for real voices.")
     elif params.profile == "demo":
         yield Caution("The demo profile only shows the workflow. Its models are not for real voices.")
+    yield from map(Caution, evidence.labelled.cautions() if evidence.labelled else ())
     cuts = []
     if params.evaluation.spoofs is not None:
         cuts.append(f"each attack perturbs at most {params.evaluation.spoofs:,} of the eval spoofs")

@@ -1,0 +1,1 @@
+"""Recordings that the user already knows to be bona fide or spoofed."""
