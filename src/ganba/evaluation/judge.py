@@ -38,7 +38,9 @@ def judge(
     else:
         figures |= _by_split(board)
     if organisers_asv:
-        cost = min_tdcf(scored.bonafide, scored.spoof, *organisers_asv)
+        theirs = corpus.sources[scored.rows] == ""
+        classes = (scored.pad[theirs & chosen] for chosen in (scored.is_bonafide, ~scored.is_bonafide))
+        cost = min_tdcf(*classes, *organisers_asv)
         figures |= {"min_tdcf_2019_organisers": cost.form_2019, "min_tdcf_2021_organisers": cost.form_2021}
 
     methods = corpus.attacks[scored.rows[~scored.is_bonafide]]

@@ -30,7 +30,7 @@ def furnished(workspace):
     system = System(root / "export")
     accepted = max(clips, key=lambda clip: system.score(clip).score)
     names = ("call.wav", "call.webm", "other.m4a", "extra.wav", "alice-1.wav", "alice-2.wav", "calls/a.wav")
-    for name in (*names, "recordings/b.wav"):
+    for name in (*names, "recordings/b.wav", "clones/fake/c.wav"):
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(accepted, root / name)
     links = {
@@ -44,6 +44,7 @@ def furnished(workspace):
     }
     for name, target in links.items():
         (root / name).symlink_to(target)
+    (root / "calls.csv").write_text("path,label\ncall.wav,bonafide\n")
     (root / "my_model.py").write_text("import ganba\nload = lambda: ganba.load_pad('export')\n")
     (root / "my_models.py").write_text("from layers import FixedDetector as detector, RecurrentSpeaker as speaker\n")
     shutil.copyfile(team_models.__file__, root / "layers.py")
