@@ -30,4 +30,4 @@ def labelled(evidence: Evidence) -> Blocks:
 
 
 def _verdict(data: Summary, cue: str) -> str:
-    return "remains" if data.after[cue] < data.bound else "removed" if data.before[cue] < data.bound else "no shortcut"
+    return "remains" if data.after[cue] < data.bound else "removed" if data.before[cue] < data.bound else "none found"
