@@ -6,9 +6,11 @@ import json
 import os
 import shutil
 import subprocess
+from dataclasses import asdict
 
 import pytest
 
+from ganba.corpus.labelled.summary import Part, Summary
 from ganba.stages.report import run
 
 NAME = "=1+1|$\\x$ <img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
@@ -22,6 +24,10 @@ def reports(fabricate, tmp_path_factory):
     records = json.loads(path.read_text())
     records[-1]["labels"]["pad"] = NAME
     path.write_text(json.dumps(records))
+    bundle = workspace.root / "export/bundle.json"
+    before, after = {"level": 10, "duration": 20, "bandwidth": 50}, {"level": 49, "duration": 21, "bandwidth": 50}
+    labelled = asdict(Summary([Part(NAME, "train", 1200, 30, 2, 0, 0)], 0, before, after, bound=40))
+    bundle.write_text(json.dumps({"about": json.loads(bundle.read_text())["about"] | {"labelled": labelled}}))
     # Matplotlib would fail here if it read the name as a formula.
     run(workspace)
     return workspace.root / "reports"
@@ -36,6 +42,14 @@ def test_in_markdown(reports):
     text = (reports / "tables.md").read_text(encoding="utf-8")
     assert r"| =1+1\|\$\\x\$ \<img" in text
     assert " <img" not in text
+
+
+def test_labelled_data_and_its_shortcuts(reports):
+    text = (reports / "tables.md").read_text(encoding="utf-8")
+    assert r"\</script\> | train | 1,200 | 30 | 2 | 0 |" in text
+    for row in ("level | removed | 10.0 | 49.0", "duration | remains | 20.0 | 21.0", "bandwidth | none found"):
+        assert row in text
+    assert "chance): duration (21 %). A PAD" in (reports / "main-table.txt").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

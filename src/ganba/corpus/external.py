@@ -64,5 +64,5 @@ def _paths(names: list[str], folder: Path) -> list[Path]:
             "Give the folder that holds it."
         )
     # A name without a file gets the path that it would have, and ingest reports it with the unreadable ones.
-    suffix = next(iter(found.values())).suffix
+    suffix = audio_below(folder)[-1].suffix if len(found) < len(names) else ""
     return [found.get(name) or folder / (name if is_audio_name(name) else name + suffix) for name in names]
