@@ -21,15 +21,19 @@ def test_experiments_run_in_place_in_a_copy_and_from_the_queue_and_can_be_applie
     def dvc(*arguments):
         return workspace.run(workspace.root / ".ganba/bin/dvc", *arguments, **BARE)
 
-    dvc("exp", "run", "--temp", "--name", "copied", "-S", "fgsm.epsilon=0.6", "attack")
+    # Before dvc.lock has been committed, so that the copy starts with none.
+    done = dvc("exp", "run", "--temp", "--name", "copied", "-S", "fgsm.epsilon=0.6")
+    assert "Running stage 'train" not in done.stdout and 0.6 not in fgsm_budgets(workspace)
+    dvc("exp", "apply", "copied")
+    assert 0.6 in fgsm_budgets(workspace) and workspace.stale() == set()
+
+    workspace.run("git", "add", "--all")
+    workspace.run("git", "commit", "--message", "Results")
     dvc("exp", "run", "--queue", "--name", "queued", "-S", "fgsm.epsilon=0.8", "attack")
     dvc("exp", "run", "--run-all")
-    assert not {0.6, 0.8} & fgsm_budgets(workspace)
     assert {"0.6", "0.8"} <= {run.data.tags.get("epsilon") for run in workspace.runs()}
-    for name, epsilon in (("queued", 0.8), ("copied", 0.6)):
-        dvc("exp", "apply", name)
-        assert epsilon in fgsm_budgets(workspace)
-    assert workspace.stale() == {"report"}
+    dvc("exp", "apply", "queued")
+    assert 0.8 in fgsm_budgets(workspace)
 
     done = dvc("exp", "run", "-S", "fgsm.epsilon=0.7")
     assert 0.7 in set(workspace.results().query("attack == 'fgsm'").epsilon)
@@ -51,13 +55,15 @@ def test_in_a_checkout_an_experiment_runs_the_code_that_it_was_queued_with(works
         ".dvc/.gitignore",
     ):
         shutil.copyfile(ROOT / name, checkout.root / name)
+    # Its first stage alone, since DVC applies only an experiment that has every output.
+    (checkout.root / "dvc.yaml").write_text((ROOT / "dvc.yaml").read_text("utf-8").partition("\n  simulate:")[0])
     (checkout.root / ".venv").mkdir()
     (checkout.root / ".venv/bin").symlink_to(Path(sys.executable).parent)
     for command in (["init"], ["add", "--all"], ["commit", "--message", "A checkout"]):
         checkout.run("git", *command)
     stage = checkout.root / "src/ganba/stages/check.py"
     stage.write_text(stage.read_text().replace('found |= {f"code/', "found |= {'mark': 'edited'} | {f\"code/"))
-    checkout.run(".venv/bin/dvc", "exp", "run", "--temp", "--name", "edited", "check", **BARE)
+    checkout.run(".venv/bin/dvc", "exp", "run", "--temp", "--name", "edited", **BARE)
     checkout.run("git", "checkout", "src")
     checkout.run(".venv/bin/dvc", "exp", "apply", "edited", **BARE)
     assert (checkout.root / "data/inputs/mark").read_text() == "edited\n" and "'mark'" in stage.read_text()
@@ -75,8 +81,7 @@ def test_stages_start_under_any_login_shell(workspace, login_shell):
 def test_mlflow_run_uses_the_workspaces_store_from_any_folder(workspace, tmp_path):
     caller = type(workspace)(tmp_path / "caller")
     caller.root.mkdir()
-    (workspace.root / "results/seed-0/unattacked").rename(tmp_path / "gone")
-    shutil.rmtree(workspace.root / ".dvc/cache")
+    workspace.set(back_ends=["plda", "cosine"])
     before = {run.info.run_id for run in workspace.runs()}
     caller.run(Path(sys.executable).with_name("mlflow"), "run", workspace.root, "--env-manager", "local", **BARE)
     new = [run.data.tags for run in workspace.runs() if run.info.run_id not in before]
