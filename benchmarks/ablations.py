@@ -19,8 +19,8 @@ from ganba.evaluation.results import REFERENCE_ATTACKS, Labels
 from ganba.features.batches import over_clips
 from ganba.metrics.curves import eer
 from ganba.models.pad.detector import Detector
-from ganba.pipeline.adaptive import coded_clips, starting_pad
 from ganba.pipeline.auditing import new_audit
+from ganba.pipeline.hardening import coded_clips, starting_pad
 from ganba.pipeline.job import Job, start_command
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.subjects import load_board

@@ -92,6 +92,8 @@ def protocol(folder, files, labels, subsets=None):
 
 
 def test_evaluate_gives_a_models_errors_overall_and_by_method(command, files, tmp_path):
+    for name in ("dvc.yaml", "params.yaml"):
+        (tmp_path / name).write_text("stages: {}  # Some other project's.")
     # The files rise in score, and the bundle rejects the first two.
     arguments = protocol(tmp_path, files, ["A01", "A01", "-", "A02", "-", "-"])
     answer, _ = command("evaluate", *arguments, "--json")

@@ -28,6 +28,7 @@ from ganba.models.own import OwnCode
 from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.foreign import ForeignDetector
 from ganba.models.pad.loading import build_detector, load_detector
+from ganba.pipeline.own_models import own_digest
 from ganba.simulate.talkers import draw_talker, speak
 from ganba.storage import load_tensors
 from ganba.training.loop import Objective, Trainer
@@ -108,6 +109,7 @@ def test_a_model_that_cannot_be_used_says_why(network, message):
     ("function", "has_gradients"),
     [
         (lambda x: x.sum(1), True),
+        (lambda x: x.mul_(32768).sum(1), True),
         (lambda x: x.detach().sum(1), False),
         (lambda x: torch.from_numpy(x.numpy().sum(1)), False),
         (lambda x: x.detach().sum(1) * torch.ones(1, requires_grad=True), False),
@@ -156,6 +158,39 @@ def test_saved_weights_import_nothing_that_the_user_has_not_named(tmp_path, monk
     audio = Audio(torch.rand(1, 17_000))
     assert load_detector(tmp_path / "pad", OwnCode.of("planted:load")).score(audio) == pad.score(audio)
     del sys.modules["planted"]
+
+
+class Scaled(nn.Module):
+    """As a config file might set it up."""
+
+    def __init__(self, gain=1.0, offset=0.0):
+        super().__init__()
+        torch.manual_seed(0)
+        self.gain, self.network = gain, team_models.RecurrentSpeaker()
+        self.register_buffer("offset", torch.tensor(offset), persistent=False)
+        self.register_buffer("unused", torch.ones((), dtype=torch.bfloat16))
+
+    def forward(self, waveform):
+        return (self.network(waveform) * self.gain).tanh() + self.offset
+
+
+def test_a_change_outside_the_weights_shows_in_the_fingerprint_and_a_large_one_in_the_asvs_identity(tmp_path):
+    settings = [(), (), (1.00001,), (1.0, 1e-6), (30.0,)]
+    embedders = [ForeignEmbedder(ForeignModule("theirs:load", Scaled(*each))) for each in settings]
+    fingerprints = [own_digest(embedder, tmp_path) for embedder in embedders]
+    assert fingerprints[0] == fingerprints[1] and len(set(fingerprints)) == 4
+    identities = [Verifier(embedder).identity() for embedder in embedders]
+    assert len(set(identities[:4])) == 1 and identities[4] != identities[0]
+
+
+def test_digital_silence_does_not_switch_an_attack_off(clips):
+    def by_magnitudes(waveform):
+        frames = waveform.unfold(1, 400, 400)
+        return (frames[..., ::2].square() + frames[..., 1::2].square()).sqrt().mean((1, 2))
+
+    padded = np.pad(clips[0].numpy(), (0, 1600))
+    result = ganba.attack(wrapped(by_magnitudes), padded, "waveform-pgd", 0.1, steps=3)
+    assert result.after.score > 1.05 * result.before.score
 
 
 def kaldi_fbank(waveform):

@@ -1,6 +1,7 @@
 """A workspace whose results are made up, laid out as the stages lay theirs out."""
 
 import json
+import shutil
 import zlib
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from ganba.evaluation.results import Labels, Result, write_results
-from ganba.pipeline.create import profile_params
+from ganba.pipeline.create import TEMPLATE, profile_params
 from ganba.pipeline.layout import Workspace
 
 RATES = [
@@ -60,7 +61,7 @@ def _fabricate(root, matrix=False, changes=(), corpus=None, audit=False, method=
         document["profile"] = "asvspoof2019" if corpus["source"] == "asvspoof2019" else "speech"
     root.mkdir(exist_ok=True)
     YAML().dump(document, root / "params.yaml")
-    (root / "dvc.yaml").touch()
+    shutil.copyfile(TEMPLATE / "pipeline.yaml", root / "dvc.yaml")
     workspace = Workspace(root)
     for seed in workspace.params.seeds:
         for parts, labels in _folders(workspace.params, seed, audit):

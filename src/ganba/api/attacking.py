@@ -1,5 +1,6 @@
 """Attacking one clip, for `ganba.attack` and `ganba attack`."""
 
+import logging
 import math
 import os
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ import torch
 from ganba import SAMPLE_RATE
 from ganba.api.clips import Clip
 from ganba.attacks.attack import Attack, Transform, run_attack
-from ganba.attacks.victim import Bar, Victim
+from ganba.attacks.victim import Access, Bar, Victim
 from ganba.audio.write import write_audio
 from ganba.device import pick_device
 from ganba.errors import InputError
@@ -82,6 +83,8 @@ def attack(
     victim = _victim(model, claims)
     if ATTACKS[name].needs > victim.access:
         raise InputError(f"{name} needs gradients that this model does not give. query and transfer need none.")
+    if voiceprint and (ATTACKS[name].is_trained or ATTACKS[name].needs == victim.access == Access.PAD_GRADIENTS):
+        logging.getLogger(__name__).warning("%s cannot aim at this voiceprint, which only judges its result.", name)
     with torch.random.fork_rng(), frozen(model.pad):
         chosen = _make(model, victim, name, budget, steps)
         torch.manual_seed(seed)

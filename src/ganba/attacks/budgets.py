@@ -53,7 +53,10 @@ class SampleBudget(Box):
 
 
 class GainBudget(Box):
-    """The gain at every time and frequency stays within this much natural log power: the paper's ε. 1 is 4.3 dB."""
+    """The gain at every time and frequency stays within this much natural log power: the paper's ε. 1 is 4.3 dB.
+
+    Frames overlap, so the spectrogram of the audio that those gains make can differ by more, chiefly in faint bins.
+    """
 
     is_on_gains = True
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ganba.attacks.budgets import Box
-from ganba.attacks.victim import Victim
+from ganba.attacks.victim import Access, Victim
 from ganba.features.clips import Audio
 
 MOMENTUM = 0.75
@@ -36,6 +36,7 @@ class GradientAttack:
 
     def perturb(self, victim: Victim, audio: Audio, claims: Tensor | None) -> Audio:
         source, limits = self.surrogate or victim, self.budget.limits(audio)
+        claims = claims if source.access == Access.ALL_GRADIENTS else None
         shares = self.ascend(lambda shares: source.goal(self.budget.changed(audio, shares * limits), claims), limits)
         return self.budget.changed(audio, shares * limits)
 
@@ -55,6 +56,8 @@ class GradientAttack:
                     scores = score(point)
                     # With two classes this has the sign of the cross-entropy's gradient, and it never underflows.
                     gradient = torch.autograd.grad(scores.sum(), point)[0] if step < self.steps else direction
+                # A square root of silence gives NaN, which would spread to the whole clip and stop the attack.
+                gradient = gradient.nan_to_num(0, 0, 0)
                 if self.goal is not None and bool((scores > self.goal).all()):
                     return offset
                 if self.adaptive:

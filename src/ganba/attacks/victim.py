@@ -70,7 +70,7 @@ class Victim:
         """What an attack raises: the PAD's score or, given voiceprints, whichever system is nearer to rejecting."""
         audio = self.heard(audio)
         scores = self.pad.score(audio)
-        if claims is None or self.verifier is None or self.access == Access.PAD_GRADIENTS:
+        if claims is None or self.verifier is None:
             return scores
         asv_scores = self.verifier.compare(self.back_end, claims, self.verifier.embed(audio))
         margins = torch.stack([self.pad_bar.margin(scores), self.asv_bar.margin(asv_scores)])

@@ -19,6 +19,7 @@ LEAST_SAMPLES = SAMPLE_RATE
 # Tried on a module that refuses other lengths and does not state its own. The first is AASIST's and RawNet2's.
 USUAL_WINDOWS = (64_600, 64_000, 48_000, 32_000, 16_000)
 EXPORT_DOMAIN = "ganba"
+SKETCH_SIZE, SKETCH_STEP = 8, 0.1
 
 
 class Foreign(nn.Module):
@@ -56,6 +57,12 @@ class Foreign(nn.Module):
         windows, used = covering_windows(waveform, lengths, self.window)
         return self(windows).reshape(batch, -1, self.size), window_weights(windows != 0, used)
 
+    def behaviour(self) -> list[int]:
+        """A coarse sketch of its answer to fixed noise. It follows a change of code, and not one of machine."""
+        outputs = nn.functional.normalize(self._try(self.window or LEAST_SAMPLES).flatten().float().cpu(), dim=0)
+        directions = torch.randn(SKETCH_SIZE, len(outputs), generator=torch.Generator().manual_seed(0))
+        return (directions @ outputs / SKETCH_STEP).round().int().tolist()
+
     def _probe(self) -> None:
         """Learn its size, or say how it fails."""
         outputs = self._try(self.window or LEAST_SAMPLES)
@@ -84,7 +91,7 @@ class ForeignModule(Foreign):
     def __init__(self, name: str, network: nn.Module) -> None:
         super().__init__(name, getattr(network, "window_samples", None))
         self.network = network
-        self._is_recurrent = any(isinstance(layer, nn.RNNBase) for layer in network.modules())
+        self._is_recurrent = any(isinstance(layer, nn.RNNBase | torch.jit.ScriptModule) for layer in network.modules())
         if self.window is None and not (self._takes(LEAST_SAMPLES) and self._takes(LEAST_SAMPLES + 7_777)):
             self.window = next(filter(self._takes, USUAL_WINDOWS), None)
             self._try(self.window or LEAST_SAMPLES + 7_777)
@@ -100,7 +107,8 @@ class ForeignModule(Foreign):
         # cuDNN has no backward pass for a recurrent layer in eval mode.
         avoids_cudnn = self._is_recurrent and inputs.is_cuda and torch.is_grad_enabled()
         with torch.backends.cudnn.flags(enabled=False) if avoids_cudnn else nullcontext():
-            return self.network(inputs)
+            # A copy, which it may change in place.
+            return self.network(inputs.clone())
 
     def _takes(self, samples: int) -> bool:
         try:

@@ -83,12 +83,9 @@ class Job:
         A stage with several parts then redoes only those that a change affects. `settings` and the files at `reads`
         must be all that the part takes from the parameters and from earlier stages, besides the data.
         """
-        files = [file for path in reads for file in ([path] if path.is_file() else sorted(path.rglob("*.*")))]
-        self.part_inputs, name = (
-            digest(self._inputs, settings, files_digest(files, self.workspace.root)),
-            name or target.name,
-        )
-        kept = self.workspace.home / ".ganba" / "finished" / self.key / name / self.part_inputs
+        name = name or target.name
+        kept = self._finished(name, settings, reads)
+        self.part_inputs = kept.name
         with self.workspace.lock():
             if (is_done := kept.exists()) and self.processes.is_first:
                 print(f"Keeping {name}, which nothing has changed.", file=sys.stderr)
@@ -100,6 +97,17 @@ class Job:
                 if self.processes.is_first:
                     shutil.copytree(folder / kept.name, target, dirs_exist_ok=True)
         self.processes.wait()
+
+    def keep(self, name: str, settings: object, reads: Sequence[Path], folder: Path) -> None:
+        """Take `folder` as what that part gives from these inputs."""
+        kept = self._finished(name, settings, reads)
+        with self.writing(kept.parent) as parent:
+            shutil.copytree(folder, parent / kept.name)
+
+    def _finished(self, name: str, settings: object, reads: Sequence[Path]) -> Path:
+        files = [file for path in reads for file in ([path] if path.is_file() else sorted(path.rglob("*.*")))]
+        inputs = digest(self._inputs, settings, files_digest(files, self.workspace.root))
+        return self.workspace.home / ".ganba" / "finished" / self.key / name / inputs
 
     @contextmanager
     def training(

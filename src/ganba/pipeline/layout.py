@@ -33,8 +33,12 @@ class Workspace:
     @classmethod
     def find(cls) -> "Workspace | None":
         """The workspace that holds the current folder, of any version."""
-        folders = (Path.cwd(), *Path.cwd().parents)
-        return next((cls(f) for f in folders if (f / "dvc.yaml").is_file() and (f / "params.yaml").is_file()), None)
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            pipeline = (folder / "dvc.yaml").read_bytes() if (folder / "dvc.yaml").is_file() else b""
+            # A team's own DVC project has both of these files too.
+            if (b"stage.sh check" in pipeline or b"ganba stage" in pipeline) and (folder / "params.yaml").is_file():
+                return cls(folder)
+        return None
 
     @classmethod
     def here(cls, any_version: bool = False) -> "Workspace":

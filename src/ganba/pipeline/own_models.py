@@ -50,11 +50,23 @@ def own_digest(model: torch.nn.Module, folder: Path) -> str:
         is_theirs = file.is_relative_to(folder) and not any(file.is_relative_to(other) for other in libraries)
         if (is_theirs or name.partition(".")[0] in packages) and file.is_file():
             files.add(file)
-    weights = hashlib.sha256(save(plain_copies(foreign.state_dict()))).hexdigest()
-    layers = [(name, type(layer).__name__, layer.extra_repr()) for name, layer in foreign.named_modules()]
+    tensors, layers = {**foreign.state_dict(), **dict(foreign.named_buffers())}, []
+    for name, layer in foreign.named_modules():
+        # What a config file may have set.
+        fields = {f"{name}/{key}": value for key, value in vars(layer).items() if key != "training"}
+        tensors |= {key: value for key, value in fields.items() if isinstance(value, torch.Tensor)}
+        plain = {key: value for key, value in fields.items() if _is_plain(value)}
+        layers.append((name, type(layer).__name__, plain))
+    weights = hashlib.sha256(save(plain_copies(tensors))).hexdigest()
     learns = [parameter.requires_grad for parameter in foreign.parameters()]
     code = sorted(files_digest([file], file.parent) for file in files)
-    return digest(foreign.name, foreign.window, weights, layers, learns, code)
+    return digest(foreign.name, foreign.window, weights, layers, learns, code, foreign.behaviour())
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_plain, [*value, *value.values()] if isinstance(value, dict) else value))
+    return value is None or isinstance(value, int | float | str)
 
 
 def check_networks(params: Params) -> None:

@@ -3,8 +3,9 @@
 import json
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import chdir
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ from dvc.repo import Repo
 
 from ganba.errors import GanbaError
 from ganba.pipeline.create import FILES, TEMPLATE, write_yaml
+from ganba.pipeline.hardening import defence_inputs
+from ganba.pipeline.job import start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import WORKSPACE_VERSION, check_params, read_yaml
+from ganba.pipeline.staleness import stale_outputs
 from ganba.stages import check
 
 # Their outputs are kept. What follows from them is measured and exported again, by the new code.
@@ -29,31 +33,32 @@ KEPT_STAGES = (
     "imitate",
     "harden",
 )
-# What stands for ganba's code among a stage's dependencies: in version 1, and since.
-CODE = ("src/ganba/", "data/inputs/checked", "data/inputs/code/")
 REWRITTEN = ("dvc.yaml", "MLproject", "stage.sh")
 
 
 def upgrade(workspace: Workspace) -> list[str]:
     """Return the data and training stages that were out of date already, and so will still run."""
-    root, plan = workspace.root, workspace.upgrade_plan
-    params = _current_params(read_yaml(root / "params.yaml"))
+    root, params = workspace.root, _current_params(read_yaml(workspace.root / "params.yaml"))
     check_params(params)
+    earlier = root
     try:
         with chdir(root):
-            if not plan.exists():
-                if workspace.version == WORKSPACE_VERSION:
-                    check.run(workspace)
-                stale = sorted(_stale_outputs(root))
-                _back_up(workspace)
-                # Once the definition has changed this cannot be found out again, so an interrupted upgrade reads it.
-                plan.write_text(json.dumps(stale), encoding="utf-8")
-            _rewrite(workspace, params)
+            plan = _plan(workspace)
+            earlier, stale = root / plan["backup"], [root / path for path in plan["stale"]]
+
+            def stands(path: Path) -> bool:
+                return not any(path.is_relative_to(other) or other.is_relative_to(path) for other in stale)
+
+            _rewrite(root, earlier, params)
             check.run(Workspace(root))
-            left = _commit(root, [root / path for path in json.loads(plan.read_bytes())])
+            left = _commit(root, stands)
+            _keep_defences(Workspace(root), stands)
     except DvcException as error:
-        raise GanbaError(f"DVC stopped the upgrade: {error} Put that right, and run `ganba upgrade` again.") from error
-    plan.unlink()
+        raise GanbaError(
+            f"DVC stopped the upgrade: {error}\nRun `ganba upgrade` again once that is put right. Your own stages are "
+            f"taken from {earlier / 'dvc.yaml'}."
+        ) from error
+    workspace.upgrade_plan.unlink()
     return left
 
 
@@ -71,50 +76,57 @@ def _current_params(document: Any) -> Any:
     return document
 
 
-def _stale_outputs(root: Path) -> Iterator[str]:
-    """Those of the stages that DVC would run for any reason other than ganba's code."""
-    with Repo(str(root)) as repo:
-        status = repo.status()
-        for stage in repo.index.stages:
-            changes = [change for change in status.get(stage.addressing, []) if isinstance(change, Mapping)]
-            paths = [path for change in changes for paths in change.values() for path in paths]
-            if any(path != "data/inputs" and not path.startswith(CODE) for path in paths):
-                yield from (out.def_path for out in stage.outs)
+def _plan(workspace: Workspace) -> Any:
+    """Once the definition has changed, what was stale cannot be found out again. An interrupted upgrade reads it."""
+    if not workspace.upgrade_plan.exists():
+        if workspace.version == WORKSPACE_VERSION:
+            check.run(workspace)
+        plan = {
+            "stale": stale_outputs(workspace),
+            "backup": f".ganba/before-upgrade/{datetime.now(UTC):%Y-%m-%dT%H%M%S}",
+        }
+        with workspace.writing(workspace.root / str(plan["backup"])) as folder:
+            for name in (*REWRITTEN, "params.yaml", "dvc.lock"):
+                if (workspace.root / name).exists():
+                    shutil.copyfile(workspace.root / name, folder / name)
+        workspace.upgrade_plan.write_text(json.dumps(plan), encoding="utf-8")
+    return json.loads(workspace.upgrade_plan.read_bytes())
 
 
-def _back_up(workspace: Workspace) -> None:
-    with workspace.writing(workspace.scratch / "before-upgrade") as folder:
-        for name in (*REWRITTEN, "params.yaml", "dvc.lock"):
-            if (workspace.root / name).exists():
-                shutil.copyfile(workspace.root / name, folder / name)
-
-
-def _rewrite(workspace: Workspace, params: Any) -> None:
-    root, code = workspace.root, workspace.root / "src" / "ganba"
-    stages = read_yaml(workspace.scratch / "before-upgrade" / "dvc.yaml")["stages"]
-    commands = {name: str(stage.get("do", stage).get("cmd")) for name, stage in stages.items()}
-    added = {name: stages[name] for name, cmd in commands.items() if "ganba stage" not in cmd and "stage.sh" not in cmd}
+def _rewrite(root: Path, earlier: Path, params: Any) -> None:
     for template, name in FILES.items():
         if name in REWRITTEN and (root / name).resolve() != (TEMPLATE / template).resolve():
             shutil.copyfile(TEMPLATE / template, root / name)
-    if added:
-        pipeline = read_yaml(root / "dvc.yaml")
-        pipeline["stages"].update(added)
+    if pipeline := _with_additions(read_yaml(root / "dvc.yaml"), read_yaml(earlier / "dvc.yaml")):
         write_yaml(pipeline, root / "dvc.yaml")
     write_yaml(params, root / "params.yaml")
-    if not (root / "pyproject.toml").exists() or code.is_symlink():
-        # Version 1 linked to the installed package, and `dvc exp apply` could put a copy in the link's place.
-        if code.is_symlink() or code.exists():
-            code.rename(workspace.scratch / "before-upgrade" / "src-ganba")
+    # Version 1 linked to the installed package, and `dvc exp apply` could put a copy in the link's place.
+    if (code := root / "src" / "ganba").is_symlink() or (code.exists() and not (root / "pyproject.toml").exists()):
+        code.rename(earlier / "src-ganba")
         subprocess.run(["git", "rm", "-r", "--cached", "--quiet", "--ignore-unmatch", "src/ganba"], check=False)
     # DVC's experiments copy only what git knows of.
     subprocess.run(["git", "add", *REWRITTEN, "params.yaml"], check=False)
 
 
-def _commit(root: Path, stale: list[Path]) -> list[str]:
-    def stands(path: Path) -> bool:
-        return not any(path.is_relative_to(other) or other.is_relative_to(path) for other in stale)
+def _with_additions(pipeline: Any, earlier: Any) -> Any:
+    """The pipeline with the stages, metrics and so on that the user had added, or None if there were none."""
+    commands = {name: str(stage.get("do", stage).get("cmd")) for name, stage in earlier["stages"].items()}
+    added = {
+        n: earlier["stages"][n] for n, cmd in commands.items() if "ganba stage" not in cmd and "stage.sh" not in cmd
+    }
+    pipeline["stages"].update(added)
+    is_changed = bool(added)
+    # Only their stages can need the earlier variables.
+    for key in (key for key in earlier if key != "stages" and (added or key != "vars")):
+        if key not in pipeline:
+            pipeline[key], is_changed = earlier[key], True
+        elif entries := [entry for entry in earlier[key] if entry not in pipeline[key]]:
+            pipeline[key].extend(entries)
+            is_changed = True
+    return pipeline if is_changed else None
 
+
+def _commit(root: Path, stands: Callable[[Path], bool]) -> list[str]:
     with Repo(str(root)) as repo:
         stages, left = list(repo.index.stages), []
         if (root / "dvc.lock").exists():
@@ -135,3 +147,13 @@ def _commit(root: Path, stale: list[Path]) -> list[str]:
                     (out / ".empty").touch()
             repo.commit(stage.addressing, force=True)
     return left
+
+
+def _keep_defences(workspace: Workspace, stands: Callable[[Path], bool]) -> None:
+    """As finished parts, so that a change to one defence does not retrain the others."""
+    for seed in workspace.params.seeds:
+        with start_job(workspace, "harden", str(seed)) as job:
+            for name in workspace.params.all_defences:
+                needed = [job.models("defences", name), job.results("search"), workspace.data("corpus")]
+                if all(map(Path.exists, needed)) and stands(needed[0]):
+                    job.keep(name, *defence_inputs(job, name), needed[0])

@@ -13,11 +13,11 @@ from ganba.evaluation.measuring import measure
 from ganba.evaluation.results import REFERENCE_EPSILON, SEARCHED
 from ganba.features.batches import over_clips
 from ganba.metrics.curves import eer
-from ganba.pipeline.adaptive import coded_clips, starting_pad
+from ganba.pipeline.hardening import coded_clips, defence_inputs, starting_pad
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.speakers import speaker_data, store_verifier
-from ganba.pipeline.subjects import folders_of, load_subject, search_winners, store_pad
+from ganba.pipeline.subjects import load_subject, search_winners, store_pad
 from ganba.tracking.runs import Run
 from ganba.tracking.search import Report, Space, Study, search
 from ganba.training.black_box import Student
@@ -27,19 +27,10 @@ from ganba.training.robust import train_robust
 
 
 def run(workspace: Workspace, seed: str) -> None:
-    params = workspace.params
     with start_job(workspace, "harden", seed) as job, job.writing(job.models("defences")) as folder:
-        for name in params.all_defences:
-            defence, reads = DEFENCES[name], folders_of(job)
-            if defence.is_adaptive:
-                reads = reads[:1] if params.robust.network in params.own.pads else []
-                job.part(folder / name, (params.robust, params.pad.lcnn_widths), reads, partial(_adaptive, job, name))
-                continue
-            used: list[object] = [params.back_ends[0], params.defence, params.pad.batch_size, params.ganba]
-            used += [params.asv, search_winners(job)] if defence.needs_search else []
-            used += [params.search] if defence.gradient_attack else []
-            reads += [job.models("students", params.black_box.source)] if defence.needs_student else []
-            job.part(folder / name, used, reads, partial(_from_trained, job, name))
+        for name in job.params.all_defences:
+            train = _adaptive if DEFENCES[name].is_adaptive else _from_trained
+            job.part(folder / name, *defence_inputs(job, name), partial(train, job, name))
 
 
 def _adaptive(job: Job, name: str, folder: Path) -> None:

@@ -20,7 +20,9 @@ from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.loading import load_detector
 from ganba.pipeline.create import write_yaml
 from ganba.pipeline.fingerprints import PACKAGE
+from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import read_yaml
+from ganba.pipeline.staleness import _changed_behind_links
 from ganba.pipeline.upgrade import KEPT_STAGES
 from ganba.simulate.talkers import draw_talker, speak
 from tests.pipeline.conftest import Shell
@@ -60,7 +62,9 @@ def released(tmp_path_factory):
 
 @pytest.fixture
 def workspace(released, tmp_path):
-    return released.copy(tmp_path / "copy")
+    copy = released.copy(tmp_path / "copy")
+    copy.release = released.root.parent / "src"
+    return copy
 
 
 def weights(shell):
@@ -81,13 +85,19 @@ def test_it_asks_for_the_upgrade_then_keeps_everything_and_promotes_and_verifies
         assert "Run `ganba upgrade`" in workspace.run(*command.split(), status=status).stderr
     verdict = json.loads(workspace.run("ganba", "verify", "a.json", "a.flac", "--json").stdout)
     pipeline = read_yaml(workspace.root / "dvc.yaml")
-    pipeline["stages"]["mine"] = {"cmd": "cp export/bundle.json mine.json", "deps": ["export"], "outs": ["mine.json"]}
+    pipeline["stages"]["mine"] = {
+        "cmd": "${path} cp export/bundle.json mine.json",
+        "deps": ["export"],
+        "outs": ["mine.json"],
+    }
+    pipeline["metrics"].append("mine.json")
     write_yaml(pipeline, workspace.root / "dvc.yaml")
     before, runs, params = weights(workspace), len(workspace.runs()), read_yaml(workspace.root / "params.yaml")
 
     assert "not up to date" not in workspace.run("ganba", "upgrade").stdout
     del params["corpus"]["linked"]
     assert params.items() <= read_yaml(workspace.root / "params.yaml").items()
+    assert read_yaml(workspace.root / "dvc.yaml")["metrics"] == ["reports/metrics.json", "mine.json"]
     assert "# Several give a mean and a spread." in (workspace.root / "params.yaml").read_text("utf-8")
     assert len(workspace.runs()) == runs and not (workspace.root / "src/ganba").exists()
 
@@ -110,6 +120,30 @@ def test_weights_that_were_out_of_date_are_not_passed_off_as_current(workspace):
     assert "will run them: harden@0." in workspace.run("ganba", "upgrade").stdout
     assert {stage for stage in workspace.stale() if stage.partition("@")[0] in KEPT_STAGES} == {"harden@0"}
     assert "will run them: harden@0." in workspace.run("ganba", "upgrade").stdout
+    assert len(list(workspace.root.glob(".ganba/before-upgrade/*/dvc.yaml"))) == 2
+
+    before = weights(workspace)
+    workspace.run("dvc", "repro", "harden")
+    assert [path.parent.name for path, content in weights(workspace).items() if content != before[path]] == [
+        "ganba-robust"
+    ]
+
+
+def test_weights_that_have_not_been_pulled_are_not_forgotten(workspace):
+    shutil.rmtree(workspace.root / "models")
+    lock = (workspace.root / "dvc.lock").read_bytes()
+    assert "Run `dvc pull` or `dvc checkout` first" in workspace.run("ganba", "upgrade", status=2).stderr
+    assert (workspace.root / "dvc.lock").read_bytes() == lock and not (workspace.root / "stage.sh").exists()
+
+
+def test_a_change_behind_linked_folders_is_not_passed_over(workspace, tmp_path):
+    (tmp_path / "others/speaker").mkdir(parents=True)
+    (tmp_path / "others/speaker/a.wav").touch()
+    workspace.set(corpus={"linked": ["background"], "background": str(tmp_path / "others")})
+    workspace.run("ganba", "stage", "list_linked", "background", PYTHONPATH=str(workspace.release))
+    assert not _changed_behind_links(Workspace(workspace.root), "background", str(tmp_path / "others"))
+    (tmp_path / "others/speaker/b.wav").touch()
+    assert _changed_behind_links(Workspace(workspace.root), "background", str(tmp_path / "others"))
 
 
 def test_an_interrupted_upgrade_carries_on(workspace):

@@ -54,7 +54,10 @@ class Verifier(nn.Module):
     def identity(self) -> str:
         """A name for the weights that make embeddings. A voiceprint outlives a change of PAD or back end."""
         weights = [self.centre, self.lda, *(tensor for _, tensor in sorted(self.embedder.state_dict().items()))]
-        return hashlib.sha256(b"".join(tensor.cpu().numpy().tobytes() for tensor in weights)).hexdigest()[:16]
+        content = b"".join(tensor.cpu().flatten().view(torch.uint8).numpy().tobytes() for tensor in weights)
+        # Their code makes embeddings too, and is not among the weights.
+        sketches = [part.behaviour() for part in self.modules() if isinstance(part, ForeignModule)]
+        return hashlib.sha256(content + "".join(map(str, sketches)).encode()).hexdigest()[:16]
 
     def save(self, path: Path) -> None:
         save_tensors(path, self.state_dict(), self.embedder.description | {"size": self.size})

@@ -1,18 +1,32 @@
-"""What an adaptive defence starts from."""
+"""What a defence starts from."""
+
+from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from ganba.audio.codecs import CODECS, through_codec
 from ganba.corpus.store import PackedStore, write_store
+from ganba.defences import DEFENCES
 from ganba.models.pad.detector import Detector
 from ganba.pipeline.job import Job
 from ganba.pipeline.own_models import new_detector
-from ganba.pipeline.subjects import load_pad
+from ganba.pipeline.subjects import folders_of, load_pad, search_winners
 from ganba.progress import track
 from ganba.settings import RobustSettings
 
 RATE_FACTORS = (0.6, 1.4)
+
+
+def defence_inputs(job: Job, name: str) -> tuple[list[object], list[Path]]:
+    """The settings that it trains with, and the trained models that it reads."""
+    params, defence, reads = job.params, DEFENCES[name], folders_of(job)
+    if defence.is_adaptive:
+        return [params.robust, params.pad.lcnn_widths], reads[:1] if params.robust.network in params.own.pads else []
+    used: list[object] = [params.back_ends[0], params.defence, params.pad.batch_size, params.ganba]
+    used += [params.asv, search_winners(job)] if defence.needs_search else []
+    used += [params.search] if defence.gradient_attack else []
+    return used, reads + ([job.models("students", params.black_box.source)] if defence.needs_student else [])
 
 
 def starting_pad(job: Job, settings: RobustSettings) -> Detector:
