@@ -13,6 +13,8 @@ from ganba.progress import track
 PACKAGE = Path(__file__).resolve().parents[1]
 # A registered model carries a copy of ganba, which serves it.
 SHIPS_THE_PACKAGE = ("register",)
+# What a library imports of ours, through an entry point.
+PLUGINS = {"mlflow": "ganba.tracking.plugin"}
 
 
 def digest(*parts: object) -> str:
@@ -67,7 +69,9 @@ def stage_code(stage: str) -> set[Path]:
 
 @cache
 def _imported_by(file: Path) -> list[Path]:
-    return [found for name in _import_names(ast.parse(file.read_bytes())) for found in _files_of(name)]
+    names = list(_import_names(ast.parse(file.read_bytes())))
+    names += [PLUGINS[library] for name in names if (library := name.partition(".")[0]) in PLUGINS]
+    return [found for name in names for found in _files_of(name)]
 
 
 def _import_names(node: ast.AST) -> Iterator[str]:
