@@ -69,6 +69,14 @@ def test_a_seed_is_found_that_gives_each_split_one_of_a_few_pages(prefix):
     assert Counter(one.split for one in split(table, seed)) == {"train": 4, "dev": 2, "eval": 2}
 
 
+@pytest.mark.parametrize("prefix", "abcde")
+def test_a_tiny_page_is_not_all_that_sets_the_thresholds(prefix):
+    sizes = enumerate((2, 2, 2, 20, 20, 20, 20, 20))
+    table = [recording(f"{page} {i}", i % 2 == 0, group=f"{prefix}{page}") for page, size in sizes for i in range(size)]
+    found = Counter(one.split for one in split(table, first_good_seed(Units(table, {}), SHARES, alone=False)))
+    assert min(found["dev"], found["eval"]) >= 20
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_trials_say_the_truth_and_test_no_enrolment_clip(seed):
     listing = join(Listing(()), split(random_table(seed)), {})

@@ -48,6 +48,7 @@ def first_good_seed(units: Units, shares: Shares, alone: bool) -> int:
             len(list(missing_for_a_tandem(placed))) if alone else 0,
             *(len(list(missing_classes(placed, [split]))) - unavoidable for split in wanted),
             sizes["train"] < max(sizes.values()),
+            (sizes["dev"] < shares.dev * len(placed) / 2) + (sizes["eval"] < shares.eval * len(placed) / 2),
         )
         if not any(faults):
             return seed
