@@ -1,150 +1,141 @@
-"""Load on `mlflow models serve`, on loopback: every answer is checked, and the server's memory is watched."""
+"""`ganba serve` beside `mlflow models serve`, on loopback and on the same bundle. Every answer is checked."""
 
-import base64
+import io
 import json
 import os
-import signal
-import socket
-import subprocess
-import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
-from http.client import HTTPConnection
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import psutil
+import soundfile
 
-from benchmarks.timing import Inputs, Row
-from ganba import InputError, System
+from benchmarks.servers import Server, form, ganba_serve, invocation, register, request, serve
+from benchmarks.soak import CLIENTS, Case, mixed_cases, promote, soak, stricter
+from benchmarks.timing import Inputs, Row, best_seconds
+from ganba import SAMPLE_RATE, InputError, System
+from ganba.audio.decode import decode
 from ganba.audio.files import find_audio
-from ganba.tracking.registry import register_bundle
-from ganba.tracking.store import ARTIFACTS, connect, tracking_uri
+from ganba.tracking.store import connect
 
 CLIPS = 100
-START_SECONDS = 180
-
-
-@dataclass(frozen=True)
-class Server:
-    port: int
-    pid: int
-
-    def post(self, body: Any) -> tuple[int, str]:
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
-        try:
-            text = body if isinstance(body, str) else json.dumps(body)
-            connection.request("POST", "/invocations", text.encode(), {"Content-Type": "application/json"})
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-        finally:
-            connection.close()
-
-    def processes(self) -> list[psutil.Process]:
-        return psutil.Process(self.pid).children(recursive=True)
-
-
-@contextmanager
-def serve(address: str, root: Path) -> Iterator[Server]:
-    """`mlflow models serve` for a model in the store at `root`, on a free loopback port."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = [sys.executable, "-m", "mlflow", "models", "serve", "-m", address, "--env-manager=local", f"-p{port}"]
-    environment = os.environ | {"PATH": path, "MLFLOW_TRACKING_URI": tracking_uri(root)}
-    log = root / "server.log"
-    with log.open("w") as out:
-        process = subprocess.Popen(command, cwd=root, env=environment, stdout=out, stderr=out, start_new_session=True)
-    server, deadline = Server(port, process.pid), time.monotonic() + START_SECONDS
-    try:
-        while not _answers(server):
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"The server did not start:\n{log.read_text()}")
-            time.sleep(0.2)
-        yield server
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
-def register(bundle: Path, root: Path) -> str:
-    """The address of the bundle in a new store at `root`."""
-    client = connect(root)
-    run = client.create_run(client.create_experiment("serving", (root / ARTIFACTS).as_uri()))
-    return f"models:/ganba-pad/{register_bundle(client, run.info.run_id, bundle, '', {})}"
-
-
-def request(audio: bytes, **columns: str) -> dict[str, Any]:
-    return {"dataframe_records": [{"audio": base64.b64encode(audio).decode(), **columns}]}
-
-
-def _answers(server: Server) -> bool:
-    try:
-        server.post("{}")
-    except ConnectionError:
-        return False
-    return True
-
-
-def _cases(system: System, files: list[Path]) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
-    """Good requests with the library's answers, and bad ones with words that the refusal must hold."""
-    scored = dict(zip(files, system.score_each(files), strict=True))
-    usable = [file for file, got in scored.items() if not isinstance(got, InputError)]
-    voiceprint = system.enrol(next(file for file in usable if scored[file].decision == "bonafide"))
-    good = []
-    for file in usable:
-        good.append((request(file.read_bytes()), asdict(scored[file])))
-        verified = asdict(system.verify(voiceprint, file))
-        good.append((request(file.read_bytes(), voiceprint=voiceprint.to_json()), verified))
-    whole = usable[0].read_bytes()
-    bad = [
-        (request(b"This is text, and no audio."), "not audio"),
-        (request(whole[: len(whole) // 2]), "truncated"),
-        (request(whole, voiceprint="{}"), "not a voiceprint"),
-        (request(whole, voiceprint=voiceprint.to_json().replace(voiceprint.asv_id, "other")), "another ASV model"),
-        ({"dataframe_records": [{"sound": "AAAA"}]}, "audio"),
-    ]
-    return [(json.dumps(body), answer) for body, answer in good], [(json.dumps(body), words) for body, words in bad]
-
-
-def _is_right(status: int, text: str, expected: Any) -> bool:
-    if isinstance(expected, str):
-        return 400 <= status < 500 and expected in text
-    return status == 200 and json.loads(text)["predictions"] == [expected]
+REQUESTS = 500
+ROUNDS = 5
+SOAK_REQUESTS = 5000
+CALL_SECONDS = 600
+LONG_CLIENTS = 2
+SETTLE_SECONDS = 4
+ADDRESS = "models:/ganba-pad@production"
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
     os.environ.pop("MLFLOW_TRACKING_URI", None)
-    files = find_audio([inputs.audio])
-    good, bad = _cases(System(inputs.bundle, threads=1), files[:: max(1, len(files) // CLIPS)])
-    with tempfile.TemporaryDirectory() as root, serve(register(inputs.bundle, Path(root)), Path(root)) as server:
-        for count, clients in ((100, 1), (2000, 8)):
-            plan = [bad[n // 10 % len(bad)] if n % 10 == 9 else good[(n - n // 10) % len(good)] for n in range(count)]
-            yield _load(server, plan, clients)
+    files, system = find_audio([inputs.audio]), System(inputs.bundle, threads=1)
+    clips = [file.read_bytes() for file in files[:: max(1, len(files) // CLIPS)]]
+    clips = [clip for clip, got in zip(clips, system.score_each(clips), strict=True) if not isinstance(got, InputError)]
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        bundles = [inputs.bundle, stricter(inputs.bundle, root / "stricter", clips)]
+        for bundle in bundles:
+            register(bundle, root)
+        promote(connect(root), 1)
+        good, bad = mixed_cases(bundles, clips, too_large=64_000_001)
+        with ganba_serve(ADDRESS, root) as ours, serve(ADDRESS, root) as theirs:
+            yield from _throughput(ours, theirs, system, clips)
+            yield from _beside_long_calls(ours, system, clips, good)
+            yield _full_batch(theirs, clips)
+        with ganba_serve(ADDRESS, root) as ours:
+            yield _soak(ours, root, good, bad)
 
 
-def _load(server: Server, plan: list[tuple[str, Any]], clients: int) -> Row:
-    def send(case: tuple[str, Any]) -> float:
-        start = time.perf_counter()
-        status, text = server.post(case[0])
-        if not _is_right(status, text, case[1]):
-            raise RuntimeError(f"Expected {case[1]}, but the server answered {status}: {text}")
-        return time.perf_counter() - start
+def _latencies(server: Server, cases: Sequence[Case], clients: int, count: int = REQUESTS) -> list[float]:
+    def send(number: int) -> float:
+        case, started = cases[number % len(cases)], time.perf_counter()
+        reply = server.send(case.message)
+        taken = time.perf_counter() - started
+        case.check(reply)
+        return taken
 
-    latencies, megabytes, start = [], [], time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
-        for latency in pool.map(send, plan):
-            latencies.append(latency)
-            if len(latencies) % (len(plan) // 4) == 0:
-                megabytes.append(sum(process.memory_info().rss for process in server.processes()) >> 20)
-    seconds, (median, worst) = time.perf_counter() - start, np.percentile(latencies, [50, 99]) * 1000
-    note = f"{len(plan) / seconds:.0f} a second; median {median:.0f} ms, 99th percentile {worst:.0f} ms; "
-    note += f"MB after each quarter: {', '.join(map(str, megabytes))}"
-    return Row("Score and verify", "HTTP", f"{len(plan):,} requests, {clients} at once", seconds, note=note)
+        return list(pool.map(send, range(count)))
+
+
+def _throughput(ours: Server, theirs: Server, system: System, clips: Sequence[bytes]) -> Iterator[Row]:
+    voiceprint = system.enrol(max(clips, key=lambda clip: system.score(clip).score))
+    judges: dict[str, tuple[Callable[[bytes], object], dict[str, str]]] = {
+        "score": (system.score, {}),
+        "verify": (partial(system.verify, voiceprint), {"voiceprint": voiceprint.to_json()}),
+    }
+    seconds = np.mean([len(decode(clip)) for clip in clips]) / SAMPLE_RATE
+    for task, (judge, fields) in judges.items():
+        answers, parts = [asdict(judge(clip)) for clip in clips], [(key, text.encode()) for key, text in fields.items()]
+        cases = {"ours": [], "theirs": []}
+        for clip, answer in zip(clips, answers, strict=True):
+            cases["ours"].append(Case(form(task, ("audio", clip), *parts), {system.manifest.id: answer}))
+            cases["theirs"].append(Case(invocation(request(clip, **fields)), {None: {"predictions": [answer]}}))
+        servers = {"ours": ours, "theirs": theirs}
+        best = best_seconds({side: partial(_latencies, servers[side], cases[side], 8) for side in servers}, ROUNDS)
+        size = f"{REQUESTS} requests of {seconds:.1f} s, 8 at once"
+        note = f"{REQUESTS / best['ours']:.0f} a second, against {REQUESTS / best['theirs']:.0f}"
+        yield Row(f"`/{task}`", "HTTP", size, best["ours"], "`mlflow models serve`", best["theirs"], note)
+
+
+def _joined(clips: Sequence[bytes], seconds: int) -> bytes:
+    file = io.BytesIO()
+    samples = np.resize(np.concatenate([decode(clip) for clip in clips]), seconds * SAMPLE_RATE)
+    soundfile.write(file, samples, SAMPLE_RATE, format="FLAC")
+    return file.getvalue()
+
+
+def _beside_long_calls(server: Server, system: System, clips: Sequence[bytes], good: list[Case]) -> Iterator[Row]:
+    call = _joined(clips, CALL_SECONDS)
+    long = Case(form("score", ("audio", call)), {system.manifest.id: asdict(system.score(call))})
+
+    def keep_calling(stop: threading.Event) -> list[float]:
+        taken = []
+        while not stop.is_set():
+            taken += _latencies(server, [long], 1, 1)
+        return taken
+
+    for clients in (1, 8):
+        alone, beside, calls = [], [], []
+        for _ in range(ROUNDS):
+            alone += _latencies(server, good, clients)
+            stop = threading.Event()
+            with ThreadPoolExecutor(LONG_CLIENTS) as pool:
+                callers = [pool.submit(keep_calling, stop) for _ in range(LONG_CLIENTS)]
+                try:
+                    beside += _latencies(server, good, clients)
+                finally:
+                    stop.set()
+            calls += [taken for caller in callers for taken in caller.result()]
+        before, now = (float(np.percentile(latencies, 99)) for latencies in (alone, beside))
+        note = f"{now / before:.2f} times as long; {len(calls)} calls took {np.median(calls):.1f} s each"
+        size = f"{len(beside):,} requests, {clients} at once"
+        yield Row("99th percentile beside 10-minute calls", "HTTP", size, now, "alone", before, note)
+
+
+def _full_batch(server: Server, clips: Sequence[bytes]) -> Row:
+    message = invocation({"dataframe_records": request(_joined(clips, 120))["dataframe_records"] * 64})
+    before, started = server.megabytes(), time.perf_counter()
+    reply = server.send(message)
+    taken = time.perf_counter() - started
+    scored = sum(answer.get("score") is not None for answer in json.loads(reply.text)["predictions"])
+    time.sleep(SETTLE_SECONDS)
+    note = f"{scored} scored; {before} MB before and {server.megabytes()} after"
+    return Row("`mlflow models serve`", "HTTP", "64 rows of 120 s", taken, note=note)
+
+
+def _soak(server: Server, root: Path, good: list[Case], bad: list[Case]) -> Row:
+    before, started = server.megabytes(), time.perf_counter()
+    models = soak(server, connect(root), good, bad, SOAK_REQUESTS)
+    taken = time.perf_counter() - started
+    time.sleep(SETTLE_SECONDS)
+    shares = " and ".join(f"{count:,}" for model, count in models.items() if model)
+    note = f"The two models gave {shares} answers; {before} MB before and {server.megabytes()} after"
+    return Row("A promotion under load", "HTTP", f"{SOAK_REQUESTS:,} requests, {CLIENTS} at once", taken, note=note)

@@ -16,6 +16,10 @@ class InputError(GanbaError):
     exit_status = 2
 
 
+class TooLongError(InputError):
+    """Audio that is longer than its reader was told to take."""
+
+
 def is_disk_full(error: BaseException | None) -> bool:
     if error is None:
         return False

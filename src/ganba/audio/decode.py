@@ -18,8 +18,8 @@ from ganba.audio.mp3 import between_tags, outgrows_header
 from ganba.audio.pcm import to_float32, to_int16
 from ganba.audio.track import Samples, Track
 from ganba.audio.truncation import falls_short, has_only_gaps, start_seconds, stated_seconds
-from ganba.audio.unusable import CUT_SHORT, UnusableError
-from ganba.errors import InputError
+from ganba.audio.unusable import CUT_SHORT, OverLimitError, UnusableError
+from ganba.errors import InputError, TooLongError
 
 MAX_SECONDS = 600.0
 
@@ -58,6 +58,8 @@ def _decode_source(source: Path | bytes, max_seconds: float) -> Samples:
     try:
         with _open(source) as file:
             return _decode_file(file, max_seconds)
+    except OverLimitError as error:
+        raise TooLongError(f"{name} {error}.") from error
     except UnusableError as error:
         raise InputError(f"{name} {error}.") from error
     except FileNotFoundError as error:
@@ -137,12 +139,12 @@ def _whole(file: BinaryIO) -> bytes:
 def _decode_track(track: Track, stated: float | None, max_seconds: float, earlier_samples: int) -> list[Samples]:
     too_long = f"is longer than the limit of {max_seconds:g} s. Cut it into shorter clips"
     if stated is not None and falls_short(max_seconds, stated, track.stream):
-        raise UnusableError(too_long)
+        raise OverLimitError(too_long)
     pieces, samples = [], earlier_samples
     for piece in track:
         samples += len(piece)
         if samples > max_seconds * SAMPLE_RATE:
-            raise UnusableError(too_long)
+            raise OverLimitError(too_long)
         pieces.append(piece)
     return pieces
 

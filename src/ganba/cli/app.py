@@ -2,7 +2,7 @@
 
 import typer
 
-from ganba.cli import attack, audit, features, inference, metrics, promotion, results, workspace
+from ganba.cli import attack, audit, features, inference, metrics, promotion, results, service, workspace
 
 app = typer.Typer(
     help="Measure, harden and ship a voice biometric system.",
@@ -24,5 +24,7 @@ app.command()(promotion.rollback)
 app.command()(inference.score)
 app.command()(inference.enrol)
 app.command()(inference.verify)
+app.command()(service.serve)
+app.command()(service.drift)
 app.command()(metrics.metrics)
 app.command()(features.features)

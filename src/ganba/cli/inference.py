@@ -107,7 +107,7 @@ def _open_system(model: str | None, device: Device) -> "System":
     from ganba.tracking.addresses import locate_bundle
 
     system = System(locate_bundle(model), device.value)
-    if system.manifest.about.get("profile") == "demo":
+    if system.manifest.is_demo:
         print("Warning: this demo model was trained on synthetic talkers. It is not for real voices.", file=sys.stderr)
     return system
 

@@ -6,7 +6,7 @@ import typer
 
 
 def promote(
-    version: Annotated[int | None, typer.Argument(help="By default, the candidate.")] = None,
+    version: Annotated[int | None, typer.Argument(help="By default, the model in export/.")] = None,
     override: Annotated[
         str | None, typer.Option(metavar="REASON", help="Skip the gate. The reason is recorded.")
     ] = None,
@@ -20,7 +20,7 @@ def promote(
 
 def rollback(version: Annotated[int | None, typer.Argument(help="By default, the one before.")] = None) -> None:
     """Put the version that was in production before back."""
-    from ganba.pipeline import promotion
     from ganba.pipeline.layout import Workspace
+    from ganba.pipeline.rollback import roll_back
 
-    promotion.rollback(Workspace.here(), version)
+    roll_back(Workspace.here(), version)

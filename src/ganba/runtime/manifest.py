@@ -35,9 +35,21 @@ class Manifest:
     about: dict[str, Any]
     checksums: dict[str, str]
 
-    def save(self, folder: Path) -> None:
+    @property
+    def id(self) -> str:
+        """A name for the whole bundle: its graphs, its thresholds and its description."""
+        return _own_checksum(self._fields())[:16]
+
+    @property
+    def is_demo(self) -> bool:
+        return self.about.get("source") == "synthetic"
+
+    def _fields(self) -> dict[str, Any]:
         # JSON has no NaN or infinity, so such figures become null.
-        fields = json.loads(json.dumps(asdict(self)), parse_constant=lambda _: None)
+        return json.loads(json.dumps(asdict(self)), parse_constant=lambda _: None)
+
+    def save(self, folder: Path) -> None:
+        fields = self._fields()
         document = {"format_version": FORMAT_VERSION, **fields, "own_checksum": _own_checksum(fields)}
         (folder / MANIFEST).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 

@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 
-MAX_SECONDS = 120.0
 MIN_SPEECH_SECONDS = 0.3
 
 

@@ -1,58 +1,101 @@
-"""Requests from strangers to answers. A request holds audio itself, and never names a file."""
+"""Requests from strangers to answers, for both HTTP servers. A request holds audio itself, and never names a file."""
 
-import base64
+import ctypes
 import os
-import re
-import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+import platform
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ganba.errors import InputError
+from ganba.runtime.decision_log import DecisionLog
+from ganba.runtime.recording import MAX_SECONDS, Recording
 from ganba.runtime.system import System
+from ganba.runtime.tone import measure_tone
 from ganba.runtime.voiceprint import Voiceprint
 
-MAX_ROWS = 64
-TASKS = ("auto", "score", "verify", "enrol")
-_BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+MAX_RECORDINGS = 64
+FIELDS = {"score": ("audio",), "enrol": ("audio",), "verify": ("audio", "voiceprint")}
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_SHOWN_CHARACTERS = 24
 
-Row = Mapping[str, Any]
+Answer = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each of `audios` gives the bytes of a file when it is called, so that one at a time is in memory."""
+
+    task: str
+    audios: Sequence[Callable[[], bytes]]
+    voiceprint: str | None = None
 
 
 class Service:
-    def __init__(self, bundle: str) -> None:
-        self._system = System(bundle, os.environ.get("GANBA_DEVICE", "auto"), threads=1)
-        # A request for each core. More at once would add memory, and no throughput.
-        self._turns = threading.Semaphore(os.cpu_count() or 1)
+    """One bundle. `version` is its number in the registry, if it came from there."""
 
-    def answer(self, rows: Sequence[Row], task: str) -> list[dict[str, Any]]:
-        """An answer for each row, or one voiceprint of them all. `auto` verifies if any row has a voiceprint."""
-        if task not in TASKS:
-            raise InputError(f"There is no task {task!r}. Choose one of {', '.join(TASKS)}.")
-        if not 0 < len(rows) <= MAX_ROWS:
-            raise InputError(f"The request has {len(rows)} rows. Send 1 to {MAX_ROWS}.")
-        verifies = task == "verify" or (task == "auto" and any("voiceprint" in row for row in rows))
-        position = 0
-        try:
-            with self._turns:
-                if task == "enrol":
-                    clips = (_audio(rows[(position := index)]) for index in range(len(rows)))
-                    return [{"voiceprint": self._system.enrol(clips).to_json()}]
-                return [self._judge(rows[(position := index)], verifies) for index in range(len(rows))]
-        except InputError as error:
-            raise InputError(f"Row {position + 1}: {error}") from error
+    def __init__(
+        self, bundle: str | os.PathLike[str], device: str, log: DecisionLog | None, version: int | None = None
+    ) -> None:
+        self._system, self._log = System(bundle, device, threads=1), log
+        self.manifest, self.version = self._system.manifest, version
+        self.model = self.manifest.id
+        self.release_memory()
 
-    def _judge(self, row: Row, verifies: bool) -> dict[str, Any]:
-        if not verifies:
-            return asdict(self._system.score(_audio(row)))
-        if not isinstance(row.get("voiceprint"), str):
+    def answer(self, request: Request, check_wanted: Callable[[], None], max_seconds: float = MAX_SECONDS) -> Answer:
+        """The fields of the command's `--json`. An enrolment gives the text of a `voiceprint`."""
+        recordings = _recordings(request, check_wanted, max_seconds)
+        if request.task == "enrol":
+            voiceprint = self._system.enrol(recordings)
+            self._record("enrol", {"clips": voiceprint.clips})
+            return {"voiceprint": voiceprint.to_json()}
+        if request.task == "score":
+            answer = asdict(self._system.score(recording := next(recordings)))
+            self._record("score", {"pad_score": answer["score"], "decision": answer["decision"]}, recording)
+            return answer
+        if request.voiceprint is None:
             raise InputError("The voiceprint is missing or is not a string. Send the text that `ganba enrol` wrote.")
-        return asdict(self._system.verify(Voiceprint.from_json(row["voiceprint"]), _audio(row)))
+        answer = asdict(self._system.verify(Voiceprint.from_json(request.voiceprint), recording := next(recordings)))
+        self._record("verify", {name: value for name, value in answer.items() if name != "score"}, recording)
+        return answer
+
+    def release_memory(self) -> None:
+        self._system.release_memory()
+        if platform.libc_ver()[0] == "glibc":
+            # It would keep what was freed, for ever.
+            ctypes.CDLL(None).malloc_trim(0)
+
+    def _record(self, task: str, outcome: Answer, recording: Recording | None = None) -> None:
+        if self._log:
+            if recording:
+                outcome = outcome | {"seconds": round(recording.seconds, 1)} | measure_tone(recording.waveform)
+            thresholds = {"pad_threshold": self.manifest.pad_threshold, "asv_threshold": self.manifest.asv_threshold}
+            self._log.write({"task": task, "model": self.model, "version": self.version, **thresholds, **outcome})
 
 
-def _audio(row: Row) -> bytes:
-    audio = row.get("audio")
-    if not isinstance(audio, bytes):
-        raise InputError("The audio is missing. Send the bytes of an audio file, in base64.")
-    # MLflow decodes `dataframe_records` but not `inputs`. No audio file is itself valid base64.
-    return base64.b64decode(audio) if _BASE64.fullmatch(audio) else audio
+def check_fields(task: str, names: Iterable[object]) -> None:
+    """A misspelt field must not pass for an absent one."""
+    for name in names:
+        if name not in FIELDS[task]:
+            raise InputError(f"The field {shown(name)} is unknown. To {task}, send only {' and '.join(FIELDS[task])}.")
+
+
+def shown(text: object) -> str:
+    """A client's text for a message: quoted, and too short to be a recording."""
+    return repr(str(text)[:_SHOWN_CHARACTERS])
+
+
+def _recordings(request: Request, check_wanted: Callable[[], None], max_seconds: float) -> Iterator[Recording]:
+    most = MAX_RECORDINGS if request.task == "enrol" else 1
+    if not 0 < len(request.audios) <= most:
+        limit = f"1 to {most}" if most > 1 else "one"
+        raise InputError(f"The request has {len(request.audios)} recordings. To {request.task}, send {limit} as audio.")
+    for number, audio in enumerate(request.audios, 1):
+        check_wanted()
+        name = f"Recording {number}" if len(request.audios) > 1 else "The audio"
+        try:
+            recording = Recording.read(audio(), max_seconds)
+        except InputError as error:
+            error.args = (str(error).replace("The audio", name, 1),)
+            raise
+        yield replace(recording, name=name, check_wanted=check_wanted)

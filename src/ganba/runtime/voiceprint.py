@@ -3,13 +3,14 @@
 import json
 import math
 import os
+import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ganba.errors import InputError
 
 FORMAT_VERSION = 1
-_LARGEST_BYTES = 1 << 20
+LARGEST_BYTES = 1 << 20
 _REMEDY = "Give what `ganba enrol` wrote"
 
 
@@ -39,12 +40,21 @@ class Voiceprint:
         return voiceprint
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Only the owner can read a new file, because a voiceprint is biometric data."""
-        mode = "w" if overwrite else "x"
+        """The file appears whole or not at all. Only its owner can read it, because a voiceprint is biometric data."""
+        target = Path(os.path.realpath(path))
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is a folder, a pipe or a device. Choose another file.")
         try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            with open(path, mode, encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(self.to_json() + "\n")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".ganba-", dir=target.parent) as scratch:
+                with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=scratch, delete=False) as file:
+                    file.write(self.to_json() + "\n")
+                    file.flush()
+                    os.fsync(file.fileno())
+                if not overwrite:
+                    # Claims the name. A hard link would do both steps at once, but not every file system has them.
+                    target.touch(0o600, exist_ok=False)
+                Path(file.name).replace(target)
         except FileExistsError as error:
             raise InputError(f"{error.filename} already exists. Choose another name, or pass --overwrite.") from error
         except OSError as error:
@@ -54,7 +64,7 @@ class Voiceprint:
     def load(cls, path: str | os.PathLike[str]) -> "Voiceprint":
         try:
             with Path(path).open(encoding="utf-8-sig") as file:
-                return cls.from_json(file.read(_LARGEST_BYTES), str(path))
+                return cls.from_json(file.read(LARGEST_BYTES), str(path))
         except OSError as error:
             raise InputError(f"Cannot read the voiceprint {path}: {error.strerror}. {_REMEDY}.") from error
         except UnicodeDecodeError as error:

@@ -1,23 +1,21 @@
-"""Register the exported bundle as a new version of the model, with the alias `candidate`."""
+"""See that the exported bundle is in the registry, as the candidate. DVC cannot see that, so this always runs."""
 
-import json
-
-from ganba.pipeline.layout import Workspace
-from ganba.pipeline.provenance import open_tracker
+from ganba.pipeline.layout import PRODUCTION_POINTER, Workspace
 from ganba.runtime.manifest import Manifest
-from ganba.tracking.model_card import model_card
-from ganba.tracking.registry import register_bundle
-from ganba.tracking.store import MODEL_NAME
-
-TAGS = ("profile", "scenario", "pad", "asv", "defence", "commit", "data_hash")
+from ganba.tracking.identity import embedded_candidate
+from ganba.tracking.store import MODEL_NAME, store_root
 
 
 def run(workspace: Workspace) -> None:
-    bundle = workspace.root / "export"
-    manifest = Manifest.load(bundle)
-    tags = {name: manifest.about[name] for name in TAGS}
-    tracker = open_tracker(workspace, "register", {"stage": "register"})
-    with tracker.run("register", tags, {}) as tracked, workspace.writing(workspace.root / "registration") as folder:
-        version = register_bundle(tracker.client, tracked.id, bundle, model_card(manifest), tags)
-        (folder / "version.json").write_text(json.dumps({"name": MODEL_NAME, "version": version}), encoding="utf-8")
-    print(f"Registered {MODEL_NAME} version {version} as the candidate.")
+    had_production = (workspace.root / PRODUCTION_POINTER).is_file()
+    version = embedded_candidate(workspace.root, Manifest.load(workspace.root / "export"), had_production)
+    is_experiment = store_root(workspace.root) != workspace.root
+    if version is None:
+        # Imported late, because MLflow takes seconds and there is usually nothing to do.
+        from ganba.pipeline.production_copy import offer_recovery
+        from ganba.pipeline.registration import register_export
+
+        if not is_experiment:
+            offer_recovery(workspace)
+        version = register_export(workspace)
+    print(f"The exported model is {MODEL_NAME} version {version}{'' if is_experiment else ', the candidate'}.")

@@ -9,15 +9,26 @@ DEFAULT_BUNDLE = "export"
 
 
 def locate_bundle(model: str | None) -> Path:
-    """The bundle's folder. The workspace is the nearest folder, from the current one up, that has a pipeline."""
-    here = Path.cwd()
-    root = next((folder for folder in (here, *here.parents) if (folder / "dvc.yaml").is_file()), here)
     if model is None:
-        return root / DEFAULT_BUNDLE
-    if not model.startswith("models:"):
+        return nearest_workspace() / DEFAULT_BUNDLE
+    if not is_registry_address(model):
         return Path(model).expanduser()
-    if find_spec("mlflow") is None:
-        raise InputError(f"{model} is a registry address, and MLflow is not installed. Give a bundle folder.")
-    from ganba.tracking.registry import fetch_bundle
+    from ganba.tracking.versions import fetch_bundle
 
-    return fetch_bundle(model, root)
+    return fetch_bundle(model, nearest_workspace())
+
+
+def nearest_workspace() -> Path:
+    """The nearest folder, from the current one up, that has a pipeline; or else the current one."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / "dvc.yaml").is_file()), here)
+
+
+def is_registry_address(model: str) -> bool:
+    """Raises if it is one, and nothing is installed that could look it up."""
+    if model.startswith("models:") and find_spec("mlflow") is None:
+        raise InputError(
+            f"{model} is a registry address, and MLflow is not installed. "
+            "Give a bundle folder, or install ganba-inference with its extra `registry`."
+        )
+    return model.startswith("models:")

@@ -1,5 +1,6 @@
 """A bundle as an MLflow model that serves without ganba installed."""
 
+import base64
 import io
 import shutil
 import sys
@@ -21,7 +22,8 @@ INFERENCE_PACKAGES = ("av", "numpy", "onnxruntime")
 def save_pyfunc(bundle: Path, folder: Path) -> None:
     package = Path(ganba.__file__).parent
     signature = ModelSignature(
-        Schema([ColSpec("binary", "audio"), ColSpec("string", "voiceprint", required=False)]),
+        # With a schema of inputs, MLflow would drop a misspelt column and quote the audio in its errors.
+        None,
         Schema([ColSpec(kind, name, required=False) for name, kind in _ANSWERS.items()]),
         ParamSchema([ParamSpec("task", "string", "auto")]),
     )
@@ -36,7 +38,7 @@ def save_pyfunc(bundle: Path, folder: Path) -> None:
                 artifacts={"bundle": str(shutil.copytree(bundle, Path(scratch) / "bundle"))},
                 code_paths=[str(code)],
                 signature=signature,
-                input_example=pd.DataFrame({"audio": [_example_audio()]}),
+                input_example=pd.DataFrame({"audio": [base64.b64encode(_example_audio()).decode()]}),
                 pip_requirements=[_requirement(name) for name in INFERENCE_PACKAGES],
             )
         finally:
@@ -51,6 +53,7 @@ _ANSWERS = {
     "asv_score": "double",
     "rejected_by": "string",
     "voiceprint": "string",
+    "error": "string",
 }
 
 

@@ -1,27 +1,63 @@
 """The registered model. MLflow stores this file and runs it to load the model."""
 
+import json
+import os
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from mlflow.environment_variables import MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT
 from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from ganba.errors import InputError
+from ganba.runtime.decision_log import DecisionLog
+from ganba.runtime.rows import Row, RowService
 from ganba.runtime.service import Service
+
+# The rest of the server's time limit is for reading the request, and for the stretch that is running.
+SHARE_OF_TIMEOUT = 2 / 3
+
+
+class BadRequestError(MlflowException):
+    def serialize_as_json(self) -> str:
+        # Not `message`, into which MLflow's server pastes the request.
+        return json.dumps({"error_code": self.error_code, "message": str(self)})
 
 
 class VoiceModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
-        self.service = Service(context.artifacts["bundle"])
+        log = DecisionLog(Path(path)) if (path := os.environ.get("GANBA_DECISION_LOG")) else None
+        service = Service(context.artifacts["bundle"], os.environ.get("GANBA_DEVICE", "auto"), log)
+        self.rows = RowService(service, SHARE_OF_TIMEOUT * MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT.get())
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
-            answers = self.service.answer(model_input.to_dict("records"), (params or {}).get("task", "auto"))
+            answers = self.rows.answer(_rows(model_input), (params or {}).get("task", "auto"))
         except InputError as error:
-            raise MlflowException.invalid_parameter_value(str(error)) from None
+            raise BadRequestError.invalid_parameter_value(str(error)) from None
+        columns = {name: None for answer in answers for name in answer}
         # As objects, so that a missing score stays null and does not become NaN.
-        return pd.DataFrame(answers, dtype=object)
+        return pd.DataFrame([columns | answer for answer in answers], dtype=object)
+
+
+def _rows(table: Any) -> list[Row]:
+    """The server gives `dataframe_records` as a frame, and `inputs` as columns or rows of NumPy arrays."""
+    try:
+        if isinstance(table, dict):
+            table = {name: np.atleast_1d(np.array(column, object)) for name, column in table.items()}
+        frame = pd.DataFrame(table)
+    except (ValueError, TypeError) as error:
+        raise InputError("The request is not a table. Send dataframe_records, each with an audio.") from error
+    if frame.columns.has_duplicates:
+        raise InputError("The request has two columns of one name. Send each once.")
+    return [{name: _plain(cell) for name, cell in row.items()} for row in frame.to_dict("records")]
+
+
+def _plain(cell: object) -> object:
+    return cell.tolist() if isinstance(cell, np.ndarray) else cell
 
 
 set_model(VoiceModel())

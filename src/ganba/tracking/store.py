@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
 MODEL_NAME = "ganba-pad"
+CANDIDATE, PRODUCTION = "candidate", "production"
 
 
 def store_root(root: Path) -> Path:
@@ -25,6 +26,10 @@ def tracking_uri(root: Path) -> str:
     root = store_root(root)
     follow_move(root / DATABASE, root / ARTIFACTS)
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{root / DATABASE}"
+
+
+def is_embedded(root: Path) -> bool:
+    return tracking_uri(root) == f"sqlite:///{store_root(root) / DATABASE}"
 
 
 def connect(root: Path) -> "MlflowClient":

@@ -1,0 +1,84 @@
+"""A table of requests, as MLflow's server takes them, to a table of answers."""
+
+import base64
+import binascii
+import re
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from ganba.errors import InputError
+from ganba.runtime.service import CORES, FIELDS, MAX_RECORDINGS, Answer, Request, Service, check_fields, shown
+
+TASKS = ("auto", *FIELDS)
+# Memory is given back after a request that took longer than this.
+HEAVY_SECONDS = 0.5
+_BASE64 = re.compile(rb"[A-Za-z0-9+/\r\n]++[=\r\n]*+")
+
+Row = Mapping[str, Any]
+
+
+class RowService:
+    """A request gets `seconds` of waiting and work. Rows that are left then get an error each."""
+
+    def __init__(self, service: Service, seconds: float) -> None:
+        self._service, self._seconds = service, seconds
+        # A recording for each core. More at once would add memory, and no throughput.
+        self._workers = ThreadPoolExecutor(CORES)
+
+    def answer(self, rows: Sequence[Row], task: str) -> list[Answer]:
+        """An answer or an `error` for each row, or one voiceprint of them all. Raises if there is no answer at all."""
+        task = _checked_task(rows, task)
+        groups = [rows] if task == "enrol" else [[row] for row in rows]
+        started = time.monotonic()
+        answer_group = partial(self._answer_group, task, started + self._seconds)
+        answers: list[Answer] = []
+        # A few at a time, so that another request's rows need not wait for all of these.
+        for first in range(0, len(groups), CORES):
+            answers += self._workers.map(answer_group, groups[first : first + CORES])
+        if time.monotonic() - started > HEAVY_SECONDS:
+            self._service.release_memory()
+        if all("error" in answer for answer in answers):
+            raise InputError(("" if task == "enrol" else "Row 1: ") + answers[0]["error"])
+        return answers
+
+    def _answer_group(self, task: str, deadline: float, rows: Sequence[Row]) -> Answer:
+        def check_time() -> None:
+            if time.monotonic() > deadline:
+                raise InputError(f"The request's {self._seconds:g} s ran out. Send this audio again, in fewer rows.")
+
+        voiceprint = rows[0].get("voiceprint")
+        audios = [partial(_audio, row.get("audio")) for row in rows]
+        try:
+            return self._service.answer(
+                Request(task, audios, voiceprint if isinstance(voiceprint, str) else None), check_time
+            )
+        except InputError as error:
+            return ({"accepted": False} if task == "verify" else {}) | {"error": str(error)}
+
+
+def _checked_task(rows: Sequence[Row], task: str) -> str:
+    if task not in TASKS:
+        raise InputError(f"There is no task {shown(task)}. Choose one of {', '.join(TASKS)}.")
+    if not 0 < len(rows) <= MAX_RECORDINGS:
+        raise InputError(f"The request has {len(rows)} rows. Send 1 to {MAX_RECORDINGS}.")
+    names = {name: None for row in rows for name in row}
+    if task == "auto":
+        task = "score" if set(names) <= set(FIELDS["score"]) else "verify"
+    check_fields(task, names)
+    return task
+
+
+def _audio(cell: object) -> bytes:
+    if not isinstance(cell, str | bytes):
+        raise InputError("The audio is missing. Send the bytes of an audio file, in base64.")
+    content = cell.encode(errors="replace") if isinstance(cell, str) else cell
+    # Python callers may give the file itself. No audio file is valid base64.
+    if not _BASE64.fullmatch(content):
+        return content
+    try:
+        return base64.b64decode(content)
+    except binascii.Error as error:
+        raise InputError("The audio is not whole base64. Encode the file again.") from error

@@ -1,0 +1,1 @@
+"""`ganba serve`: the HTTP service, which needs only the inference install."""

@@ -1,0 +1,39 @@
+"""An uploaded form to a request, and its description for OpenAPI."""
+
+from typing import Any
+
+from starlette.datastructures import FormData, UploadFile
+
+from ganba.errors import InputError
+from ganba.runtime.service import FIELDS, MAX_RECORDINGS, Request, check_fields
+from ganba.runtime.voiceprint import LARGEST_BYTES
+
+_FILE = {"type": "string", "format": "binary"}
+
+
+def read_form(task: str, form: FormData) -> tuple[Request, int]:
+    """With the size of its audio. FastAPI's own forms would keep the last of two fields of one name, in silence."""
+    check_fields(task, form)
+    files = [audio for audio in form.getlist("audio") if isinstance(audio, UploadFile)]
+    if len(files) != len(form.getlist("audio")):
+        raise InputError("The audio must be an uploaded file, as in `curl -F audio=@call.wav`.")
+    if len(form.getlist("voiceprint")) > 1:
+        raise InputError("The request has several voiceprints. Send one.")
+    voiceprint = form.get("voiceprint")
+    if isinstance(voiceprint, UploadFile):
+        voiceprint = voiceprint.file.read(LARGEST_BYTES).decode("utf-8-sig", errors="replace")
+    audios = [lambda file=file: _content(file) for file in files]
+    return Request(task, audios, voiceprint), sum(file.size or 0 for file in files)
+
+
+def describe_form(task: str) -> dict[str, Any]:
+    properties: dict[str, Any] = dict.fromkeys(FIELDS[task], _FILE)
+    if task == "enrol":
+        properties["audio"] = {"type": "array", "items": _FILE, "minItems": 1, "maxItems": MAX_RECORDINGS}
+    schema = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+
+
+def _content(upload: UploadFile) -> bytes:
+    upload.file.seek(0)
+    return upload.file.read()
