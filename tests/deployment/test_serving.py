@@ -1,16 +1,20 @@
+"""`mlflow models serve`."""
+
 import base64
 import json
 from dataclasses import asdict
+from types import SimpleNamespace
 
 import mlflow
 import pytest
 
-from benchmarks.serving import register, request, serve
+from benchmarks.servers import register, request, serve
 from ganba import InputError, Voiceprint
-from ganba.tracking.registry import fetch_bundle
-
-# MLflow's own use of pandas, as it saves the input example.
-pytestmark = pytest.mark.filterwarnings("ignore:Operation with range is deprecated")
+from ganba.runtime.rows import RowService
+from ganba.runtime.service import Service
+from ganba.tracking.registry import name_candidate
+from ganba.tracking.store import connect
+from ganba.tracking.versions import fetch_bundle
 
 
 @pytest.fixture(scope="module")
@@ -18,14 +22,14 @@ def root(bundle, tmp_path_factory):
     folder = tmp_path_factory.mktemp("store")
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        assert register(bundle, folder) == "models:/ganba-pad/1"
+        name_candidate(connect(folder), register(bundle, folder))
         yield folder
         mlflow.set_tracking_uri(None)
 
 
 @pytest.fixture(scope="module")
 def server(root):
-    with serve("models:/ganba-pad@candidate", root) as running:
+    with serve("models:/ganba-pad@candidate", root, GANBA_DECISION_LOG="decisions.jsonl") as running:
         yield running
 
 
@@ -39,7 +43,7 @@ def answer(server, body):
 def test_fetched_bundle_is_the_registered_one(root, bundle, address):
     fetched = fetch_bundle(address, root)
     assert all(file.read_bytes() == (fetched / file.name).read_bytes() for file in bundle.iterdir())
-    requirements = (fetched.parents[1] / "requirements.txt").read_text().split()
+    requirements = next(root.glob("mlartifacts/**/model/requirements.txt")).read_text().split()
     assert {line.partition("==")[0] for line in requirements} == {"mlflow", "av", "numpy", "onnxruntime"}
 
 
@@ -61,26 +65,69 @@ def test_server_scores_enrols_and_verifies(server, system, files):
 
 
 def test_input_example_is_answered(server, root):
-    example = fetch_bundle("models:/ganba-pad/1", root).parents[1] / "serving_input_example.json"
+    example = next(root.glob("mlartifacts/**/serving_input_example.json"))
     assert answer(server, example.read_text())[0]["decision"] in ("bonafide", "spoof")
 
 
-def test_bad_requests_name_their_cause_and_the_server_lives(server, files):
+def test_bad_requests_name_their_cause_and_never_quote_the_audio(server, files, voiceprint):
     audio = files[5].read_bytes()
-    row = request(audio)["dataframe_records"][0]
+    encoded = base64.b64encode(audio).decode()
     for body, cause in [
         (request(bytes(files[5])), "not audio"),
         (request(audio[:9000]), "truncated"),
         (request(audio, voiceprint=str(files[5])), "not a voiceprint"),
+        (request(audio, voicePrint=voiceprint.to_json()), "'voicePrint' is unknown"),
+        ({"inputs": {"audio": [encoded], "voicePrint": [voiceprint.to_json()]}}, "'voicePrint' is unknown"),
+        ({"instances": [{"audio": encoded, "voiceprint": "{}"}]}, "not a voiceprint"),
+        ({"inputs": [{"audio": encoded, "voiceprint": None}]}, "voiceprint is missing"),
+        ({"inputs": {"audio": [encoded] * 2, "voiceprint": ["{}"] * 3}}, "not a table"),
+        ({"dataframe_split": {"columns": ["audio", "audio"], "data": [[encoded] * 2]}}, "two columns"),
+        (request(audio, voiceprint=voiceprint.to_json()) | {"params": {"task": "score"}}, "'voiceprint' is unknown"),
         (request(audio) | {"params": {"task": "verify"}}, "voiceprint is missing"),
         (request(audio) | {"params": {"task": "x"}}, "no task"),
         (request(files[0].read_bytes()) | {"params": {"task": "enrol"}}, "PAD rejects"),
-        ({"dataframe_records": [row, {"audio": ""}]}, "Row 2: The audio is empty"),
+        ({"dataframe_records": [{"audio": encoded}, {"audio": ""}], "params": {"task": "enrol"}}, "Recording 2 is"),
         ({"dataframe_records": [{"audio": "AAAA"}] * 65}, "65 rows"),
-        ({"dataframe_records": [{}]}, "missing inputs"),
+        ({"dataframe_records": [{"audio": "AAAAA"}]}, "not whole base64"),
+        ({"dataframe_records": [{}]}, "audio is missing"),
         ("{", "JSON"),
     ]:
         status, text = server.post(body)
         assert status == 400
         assert cause in text
+        assert encoded[:16] not in text and len(text) < 500
     assert answer(server, request(audio))
+
+
+def test_a_bad_row_does_not_fail_the_rest(server, root, system, files, voiceprint):
+    good = request(files[5].read_bytes(), voiceprint=voiceprint.to_json())["dataframe_records"][0]
+    rows = [good | {"audio": "AAAA"}, good, {"audio": good["audio"]}, good | {"audio": 7}]
+    answers = answer(server, {"dataframe_records": rows})
+    assert answers[1] == asdict(system.verify(voiceprint, files[5])) | {"error": None}
+    assert [(one["accepted"], bool(one["error"])) for one in answers] == [
+        (row is good, row is not good) for row in rows
+    ]
+    assert json.loads((root / "decisions.jsonl").read_text().splitlines()[-1])["asv_score"] == answers[1]["asv_score"]
+
+
+def test_wrapped_base64_and_a_lone_row_are_read(server, system, files):
+    """`base64` breaks its lines."""
+    wrapped, expected = base64.encodebytes(files[5].read_bytes()).decode(), [asdict(system.score(files[5]))]
+    assert answer(server, {"dataframe_records": [{"audio": wrapped}]}) == expected
+    assert answer(server, {"inputs": {"audio": wrapped}}) == expected
+
+
+def test_rows_that_time_leaves_out_get_an_error_before_the_server_times_out(bundle, files, monkeypatch):
+    service, clock = Service(bundle, "cpu", None), [0.0]
+    judge = service.answer
+
+    def slowly(*arguments):
+        result = judge(*arguments)
+        clock[0] += 10
+        return result
+
+    monkeypatch.setattr(service, "answer", slowly)
+    monkeypatch.setattr("ganba.runtime.rows.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    answers = RowService(service, 35).answer([{"audio": files[5].read_bytes()}] * 64, "auto")
+    assert all("score" in one for one in answers[:4])
+    assert "35 s ran out" in answers[-1]["error"]

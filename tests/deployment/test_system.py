@@ -1,3 +1,5 @@
+import resource
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +65,62 @@ def test_damaged_voiceprint_is_refused(voiceprint, embedding):
         Voiceprint.from_json(replace(voiceprint, embedding=embedding).to_json())
 
 
+def test_overwriting_makes_a_voiceprint_private(voiceprint, tmp_path):
+    path, link = tmp_path / "alice.json", tmp_path / "link.json"
+    path.touch(0o644)
+    link.symlink_to(path)
+    voiceprint.save(link, overwrite=True)
+    assert link.is_symlink() and Voiceprint.load(path) == voiceprint
+    assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_failed_write_leaves_the_old_voiceprint_and_nothing_else(voiceprint, tmp_path):
+    voiceprint.save(tmp_path / "alice.json")
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    try:
+        for name in ("alice.json", "new.json"):
+            with pytest.raises(InputError, match="Cannot write"):
+                replace(voiceprint, clips=9).save(tmp_path / name, overwrite=name == "alice.json")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert [Voiceprint.load(path) for path in tmp_path.iterdir()] == [voiceprint]
+
+
+def test_a_voiceprint_of_version_0_1_opens():
+    text = '{"format_version": 1, "asv_id": "0b93", "clips": 2, "embedding": [0.5, -1.0]}\n'
+    assert Voiceprint.from_json(text) == Voiceprint("0b93", 2, (0.5, -1.0))
+
+
+def test_a_clip_of_two_minutes_has_the_score_of_the_graph(bundle, system, clips):
+    clip = np.resize(np.concatenate(clips), 120 * 16_000)
+    (expected,) = onnxruntime.InferenceSession(bundle / "pad.onnx").run(None, {"waveform": clip[None]})
+    assert system.score(clip).score == pytest.approx(expected.item(), abs=1e-5)
+
+
+def test_a_long_call_is_as_good_as_its_worst_stretch(system, voiceprint, clips):
+    spoof, other, genuine = (np.resize(clips[n], 20 * 16_000) for n in (0, 3, 5))
+    voiceprint, silence = system.enrol(genuine), np.zeros_like(genuine)
+
+    def call(middle):
+        return np.concatenate([genuine] * 5 + [middle, genuine])
+
+    assert system.verify(voiceprint, call(silence)) == system.verify(voiceprint, genuine)
+    assert system.verify(voiceprint, genuine).accepted
+    assert system.verify(voiceprint, call(other)).rejected_by == "asv"
+    assert system.verify(voiceprint, call(spoof)).rejected_by == "pad"
+    assert list(system.score_each([clips[1], call(spoof), clips[2]])) == list(
+        map(system.score, (clips[1], spoof, clips[2]))
+    )
+    with pytest.raises(InputError, match="from 100 s to 120 s cannot be enrolled"):
+        system.enrol(call(spoof))
+    with pytest.raises(InputError, match="from 100 s to 120 s holds tones"):
+        system.score(call(np.sin(np.arange(len(genuine)) * 0.3)))
+    with pytest.raises(InputError, match="The audio is silent"):
+        system.score(np.zeros(121 * 16_000))
+
+
 def test_voiceprint_file_is_private_and_survives_an_editor(voiceprint, tmp_path):
     path = tmp_path / "new" / "alice.json"
     voiceprint.save(path)
@@ -73,7 +131,7 @@ def test_voiceprint_file_is_private_and_survives_an_editor(voiceprint, tmp_path)
 
 @pytest.mark.parametrize(
     ("audio", "cause"),
-    [(np.zeros((2, 9000)), "shape"), (np.zeros(9000, int), "int64"), (np.zeros(16_000 * 121), "120 s"), (3, "int")],
+    [(np.zeros((2, 9000)), "shape"), (np.zeros(9000, int), "int64"), (np.zeros(16_000 * 601), "600 s"), (3, "int")],
 )
 def test_unclear_audio_is_refused(system, audio, cause):
     with pytest.raises(InputError, match=cause):
@@ -100,6 +158,8 @@ def test_inference_imports_no_training_library(bundle, files):
         "import sys, ganba, ganba.cli.main\n"
         "system = ganba.System(sys.argv[1])\n"
         "assert system.verify(system.enrol(sys.argv[2]), sys.argv[2]).accepted\n"
-        "assert not {'torch', 'mlflow', 'dvc', 'scipy', 'pandas', 'pydantic', 'onnx'} & set(sys.modules)"
+        "assert 'pydantic' not in sys.modules\n"
+        "import ganba.serving.server, ganba.runtime.drift\n"
+        "assert not {'torch', 'mlflow', 'dvc', 'scipy', 'pandas', 'onnx'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, bundle, files[5]], check=True)

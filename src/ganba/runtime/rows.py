@@ -13,8 +13,6 @@ from ganba.errors import InputError
 from ganba.runtime.service import CORES, FIELDS, MAX_RECORDINGS, Answer, Request, Service, check_fields, shown
 
 TASKS = ("auto", *FIELDS)
-# Memory is given back after a request that took longer than this.
-HEAVY_SECONDS = 0.5
 _BASE64 = re.compile(rb"[A-Za-z0-9+/\r\n]++[=\r\n]*+")
 
 Row = Mapping[str, Any]
@@ -32,14 +30,11 @@ class RowService:
         """An answer or an `error` for each row, or one voiceprint of them all. Raises if there is no answer at all."""
         task = _checked_task(rows, task)
         groups = [rows] if task == "enrol" else [[row] for row in rows]
-        started = time.monotonic()
-        answer_group = partial(self._answer_group, task, started + self._seconds)
+        answer_group = partial(self._answer_group, task, time.monotonic() + self._seconds)
         answers: list[Answer] = []
         # A few at a time, so that another request's rows need not wait for all of these.
         for first in range(0, len(groups), CORES):
             answers += self._workers.map(answer_group, groups[first : first + CORES])
-        if time.monotonic() - started > HEAVY_SECONDS:
-            self._service.release_memory()
         if all("error" in answer for answer in answers):
             raise InputError(("" if task == "enrol" else "Row 1: ") + answers[0]["error"])
         return answers

@@ -1,14 +1,13 @@
 """Requests from strangers to answers, for both HTTP servers. A request holds audio itself, and never names a file."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ganba.errors import InputError
 from ganba.runtime.decision_log import DecisionLog
+from ganba.runtime.memory import Housekeeper
 from ganba.runtime.recording import MAX_SECONDS, Recording
 from ganba.runtime.system import System
 from ganba.runtime.tone import measure_tone
@@ -40,11 +39,14 @@ class Service:
         self._system, self._log = System(bundle, device, threads=1), log
         self.manifest, self.version = self._system.manifest, version
         self.model = self.manifest.id
-        self.release_memory()
+        self._housekeeper = Housekeeper(self._system)
 
     def answer(self, request: Request, check_wanted: Callable[[], None], max_seconds: float = MAX_SECONDS) -> Answer:
         """The fields of the command's `--json`. An enrolment gives the text of a `voiceprint`."""
-        recordings = _recordings(request, check_wanted, max_seconds)
+        with self._housekeeper.working():
+            return self._answer(request, _recordings(request, check_wanted, max_seconds))
+
+    def _answer(self, request: Request, recordings: Iterator[Recording]) -> Answer:
         if request.task == "enrol":
             voiceprint = self._system.enrol(recordings)
             self._record("enrol", {"clips": voiceprint.clips})
@@ -58,12 +60,6 @@ class Service:
         answer = asdict(self._system.verify(Voiceprint.from_json(request.voiceprint), recording := next(recordings)))
         self._record("verify", {name: value for name, value in answer.items() if name != "score"}, recording)
         return answer
-
-    def release_memory(self) -> None:
-        self._system.release_memory()
-        if platform.libc_ver()[0] == "glibc":
-            # It would keep what was freed, for ever.
-            ctypes.CDLL(None).malloc_trim(0)
 
     def _record(self, task: str, outcome: Answer, recording: Recording | None = None) -> None:
         if self._log:

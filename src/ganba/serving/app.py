@@ -14,11 +14,11 @@ from starlette.types import ASGIApp
 from ganba.errors import InputError, TooLongError
 from ganba.runtime.decision_log import LogError
 from ganba.runtime.recording import MAX_SECONDS
-from ganba.runtime.service import MAX_RECORDINGS, shown
+from ganba.runtime.service import shown
 from ganba.runtime.system import PadResult, Verification
 from ganba.runtime.voiceprint import FORMAT_VERSION, Voiceprint
 from ganba.serving.door import Door, Rules, refusal, too_large
-from ganba.serving.forms import describe_form, read_form
+from ganba.serving.forms import describe_form, read_form, receive_form
 from ganba.serving.lanes import BusyError, ClientGoneError, Lanes
 from ganba.serving.live_model import LiveModel
 from ganba.serving.monitoring import Monitor
@@ -39,6 +39,7 @@ REFUSALS = {
     401: "The token is missing or wrong",
     408: "The upload stalled",
     413: "The request is too large, or its audio too long",
+    415: "The request is not a multipart form",
     422: "A field is unknown or missing, or the audio or the voiceprint cannot be used",
     503: "Too much work is waiting, or the decision log cannot be written",
 }
@@ -82,7 +83,7 @@ def create_app(model: LiveModel, rules: Rules, lanes: Lanes) -> ASGIApp:
         async def answer(request: Request) -> Response:
             for name in request.query_params:
                 raise InputError(f"The parameter {shown(name)} is unknown. Send every field in the form.")
-            async with request.form(max_files=MAX_RECORDINGS + 1, max_fields=2) as form:
+            async with receive_form(request) as form:
                 service = model.service
                 fields = await lanes.answer(service, *read_form(task, form), request.scope["lane"], request.receive)
             monitor.count_decision(task, fields)

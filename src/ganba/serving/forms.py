@@ -1,14 +1,48 @@
 """An uploaded form to a request, and its description for OpenAPI."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request as HttpRequest
 
 from ganba.errors import InputError
 from ganba.runtime.service import FIELDS, MAX_RECORDINGS, Request, check_fields
 from ganba.runtime.voiceprint import LARGEST_BYTES
+from ganba.serving.lanes import SHORT_BYTES
 
 _FILE = {"type": "string", "format": "binary"}
+
+
+class _Parser(MultiPartParser):
+    """Starlette's own would take a form that is cut short for one without its last field."""
+
+    # A larger file waits on disk, without a name.
+    spool_max_size = SHORT_BYTES
+    is_whole = False
+
+    def on_end(self) -> None:
+        self.is_whole = True
+
+
+@asynccontextmanager
+async def receive_form(request: HttpRequest) -> AsyncIterator[FormData]:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise HTTPException(415, "Send multipart/form-data, as in `curl -F audio=@call.wav`.")
+    parser = _Parser(request.headers, request.stream(), max_files=MAX_RECORDINGS + 1, max_fields=2)
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise HTTPException(400, error.message) from error
+    try:
+        if not parser.is_whole:
+            raise HTTPException(400, "The multipart form is cut short: it lacks its last boundary.")
+        yield form
+    finally:
+        await form.close()
 
 
 def read_form(task: str, form: FormData) -> tuple[Request, int]:

@@ -29,8 +29,7 @@ class Lane:
     """`places` requests may be uploading, waiting or running. Only the event loop counts them."""
 
     def __init__(self, name: str, places: int, threads: int, niceness: int = 0) -> None:
-        self.name, self.places = name, places
-        self.taken = self.finished = 0
+        self.name, self.places, self.taken = name, places, 0
         self.workers = ThreadPoolExecutor(threads, name, _yield_to_others, (niceness,))
 
     @contextmanager
@@ -42,7 +41,6 @@ class Lane:
             yield
         finally:
             self.taken -= 1
-            self.finished += 1
 
 
 class Lanes:

@@ -4,7 +4,6 @@ import ipaddress
 import logging
 import socket
 import threading
-import time
 
 import uvicorn
 
@@ -15,7 +14,6 @@ from ganba.serving.lanes import Lanes
 from ganba.serving.live_model import LiveModel
 
 SHORTEST_TOKEN = 16
-IDLE_SECONDS = 1.0
 SHUTDOWN_SECONDS = 30
 logger = logging.getLogger(__name__)
 
@@ -36,7 +34,6 @@ def run_server(model: LiveModel, host: str, port: int, rules: Rules, lanes: Lane
         raise InputError(f"Cannot listen on {host} port {port}: {error.strerror}. Change --host or --port.") from error
     if model.follows_alias:
         threading.Thread(target=model.follow, daemon=True).start()
-    threading.Thread(target=_release_memory_when_idle, args=(model, lanes), daemon=True).start()
     address = f"[{host}]" if ":" in host else host
     logger.info("Listening at http://%s:%d, with its manual at /docs.", address, listener.getsockname()[1])
     config = uvicorn.Config(
@@ -56,14 +53,3 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _release_memory_when_idle(model: LiveModel, lanes: Lanes) -> None:
-    released_at = seen = 0
-    while True:
-        time.sleep(IDLE_SECONDS)
-        finished = lanes.short.finished + lanes.long.finished
-        if released_at != finished == seen:
-            model.service.release_memory()
-            released_at = finished
-        seen = finished

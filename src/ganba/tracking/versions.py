@@ -61,12 +61,13 @@ def download_bundle(version: ModelVersion, folder: Path | None = None) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="ganba-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     lost = f"The files of version {version.version} of {version.name} are missing or damaged"
-    address = f"models:/{version.name}/{version.version}"
+    # Not the model's code, which is never needed here and is hundreds of files.
+    address = f"models:/{version.name}/{version.version}/artifacts"
     try:
-        model = Path(mlflow.artifacts.download_artifacts(address, dst_path=str(folder)))
+        artifacts = Path(mlflow.artifacts.download_artifacts(address, dst_path=str(folder)))
     except (MlflowException, OSError) as error:
         raise LostBundleError(f"{lost} ({str(error).rstrip('.')}).") from error
-    manifest = next(model.glob(f"artifacts/*/{MANIFEST}"), None)
+    manifest = next(artifacts.glob(f"*/{MANIFEST}"), None)
     if manifest is None:
         raise LostBundleError(f"{lost}: it holds no bundle.")
     try:

@@ -7,7 +7,7 @@ import mlflow
 import numpy as np
 import pytest
 
-from benchmarks.serving import request, serve
+from benchmarks.servers import request, serve
 from ganba.corpus.corpus import Corpus
 from ganba.errors import InputError
 from ganba.pipeline import promotion
