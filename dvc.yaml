@@ -98,10 +98,10 @@ stages:
     deps: ["${code}/export", data/corpus, "models/seed-${seeds[0]}", "results/seed-${seeds[0]}/audit"]
     outs: [export]
 
-  register:
+  register:  # DVC cannot see the registry, so this looks every time.
     cmd: sh stage.sh register
-    deps: ["${code}/register", export]
-    # Not cached: DVC would restore an earlier result, and leave the alias on another version than export/.
+    always_changed: true
+    deps: [export]
     outs: [{registration/version.json: {cache: false}}]
 
   report:

@@ -1,5 +1,6 @@
 """Tensors on disk: safetensors with a format version and a description, written atomically."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,6 +23,11 @@ Module = TypeVar("Module", bound=nn.Module)
 def plain_copies(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """safetensors refuses tied weights and those of a recurrent layer, which share their memory."""
     return {name: t.detach().to("cpu", memory_format=torch.contiguous_format, copy=True) for name, t in tensors.items()}
+
+
+def weights_digest(module: nn.Module) -> str:
+    """The same on any device, and after saving and loading."""
+    return hashlib.sha256(save(plain_copies(module.state_dict()))).hexdigest()[:16]
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], description: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ import scipy.signal
 from typer.testing import CliRunner
 
 from ganba import InputError
-from ganba.cli.main import app
+from ganba.cli.app import app
 from ganba.runtime.decision_log import DecisionLog
 from ganba.runtime.manifest import Manifest
 from ganba.runtime.recording import Recording

@@ -22,8 +22,8 @@ from ganba.pipeline import promotion, rollback
 from ganba.pipeline.create import create_workspace, profile_params
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.registration import register_once
-from ganba.pipeline.stages import register
 from ganba.runtime.manifest import Manifest
+from ganba.stages import register
 from ganba.tracking.model_card import COLUMNS
 from ganba.tracking.production import JOURNAL, RefusedError, move_production, read_production
 from ganba.tracking.store import MODEL_NAME, connect

@@ -62,11 +62,13 @@ def init(
 def upgrade() -> None:
     """Bring this workspace up to the installed version. Its parameters, runs, registry and trained weights are kept."""
     from ganba.pipeline.layout import Workspace
+    from ganba.pipeline.production_copy import save_copy
     from ganba.pipeline.upgrade import upgrade
 
     if left := upgrade(Workspace.here(any_version=True)):
         print(f"These stages were not up to date, so `dvc repro` will run them: {', '.join(left)}.")
     print("Upgraded. Commit the changed files. `dvc repro` then measures, exports and reports with this version.")
+    save_copy(Workspace.here())
 
 
 def link() -> None:

@@ -17,7 +17,7 @@ from ganba.evaluation.results import NONE, Result, write_results
 from ganba.pipeline.job import Job, start_command
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.named_models import load_model, subject_of
-from ganba.pipeline.subjects import load_pad, load_subject
+from ganba.pipeline.subjects import load_pad, load_subject, weights_tags
 from ganba.settings import AuditSettings
 from ganba.tracking.figures import robustness_figure
 
@@ -32,7 +32,9 @@ def record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], fold
     """Carry the steps out and judge them."""
     results: list[Result] = []
     system = audit.subject.labels
-    tags = {"pad": system.pad, "asv": system.asv, "defence": system.defence, "split": split}
+    tags = {"pad": system.pad, "asv": system.asv, "defence": system.defence, "split": split} | weights_tags(
+        audit.subject
+    )
     with job.tracker.run(f"audit_{split}_{system.name}", tags, asdict(audit.settings)) as run:
         for finding in audit.carry_out(steps, split):
             labels = finding.labels

@@ -17,6 +17,7 @@ from ganba.pipeline.fingerprints import code_digest, digest, files_digest
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
 from ganba.pipeline.provenance import data_hash, open_background, open_tracker
+from ganba.storage import weights_digest
 from ganba.tracking.runs import Run, Tracker
 from ganba.training.checkpoint import Checkpoint
 from ganba.training.crops import TrainCrops
@@ -34,6 +35,8 @@ class Job:
     processes: Processes
     # The digest of all that the part in hand depends on.
     part_inputs: str = ""
+    # The run of the training in hand, or of the last one.
+    training_run: Run | None = None
 
     @property
     def params(self) -> Params:
@@ -121,7 +124,13 @@ class Job:
             yield trainer, None
             return
         with self.tracker.run(name, tags, {**params, "processes": self.processes.count}) as run:
+            self.training_run = run
             yield replace(trainer, log=run.log), run
+
+    def tag_weights(self, name: str, module: torch.nn.Module) -> None:
+        """So that a registered version can lead back to the run that trained it."""
+        if self.training_run:
+            self.training_run.tag(name, weights_digest(module))
 
     @cached_property
     def _inputs(self) -> str:

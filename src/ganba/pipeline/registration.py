@@ -8,7 +8,7 @@ from ganba.runtime.manifest import Manifest
 from ganba.tracking.lineage import describe_lineage, find_lineage
 from ganba.tracking.model_card import COLUMNS, model_card
 from ganba.tracking.registry import find_registered, name_candidate, register_bundle
-from ganba.tracking.store import MODEL_NAME, connect, store_root
+from ganba.tracking.store import MODEL_NAME, connect
 
 TAGS = ("profile", "scenario", "source", "pad", "asv", "defence", "commit", "data_hash")
 
@@ -16,7 +16,7 @@ TAGS = ("profile", "scenario", "source", "pad", "asv", "defence", "commit", "dat
 def register_export(workspace: Workspace) -> int:
     """The version of what `export/` holds now. It becomes the candidate, unless it is an experiment's."""
     version = register_once(workspace, workspace.root / "export")
-    if store_root(workspace.root) == workspace.root:
+    if workspace.home == workspace.root:
         name_candidate(connect(workspace.root), version)
     return version
 

@@ -12,6 +12,7 @@ from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
 from ganba.pipeline.job import Job
 from ganba.pipeline.layout import ASV_WEIGHTS, EMBEDDINGS
+from ganba.tracking.runs import ASV_WEIGHTS_TAG
 from ganba.training.asv import SpeakerData
 
 
@@ -28,6 +29,7 @@ def held_out_embeddings(job: Job, verifier: Verifier, corpus: Corpus) -> np.ndar
 
 def store_verifier(job: Job, verifier: Verifier, folder: Path) -> None:
     verifier.save(folder / ASV_WEIGHTS)
+    job.tag_weights(ASV_WEIGHTS_TAG, verifier)
     np.save(folder / EMBEDDINGS, held_out_embeddings(job, verifier, job.corpus))
 
 

@@ -18,11 +18,14 @@ from ganba.models.pad.loading import load_detector
 from ganba.pipeline.job import Job
 from ganba.pipeline.layout import ASV_WEIGHTS, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
 from ganba.pipeline.own_models import own_code
+from ganba.storage import weights_digest
+from ganba.tracking.runs import ASV_WEIGHTS_TAG, PAD_WEIGHTS_TAG
 
 
 def store_pad(job: Job, pad: Detector, folder: Path) -> None:
     rows = held_out_rows(job.corpus)
     pad.save(folder / PAD_WEIGHTS)
+    job.tag_weights(PAD_WEIGHTS_TAG, pad)
     scores = over_clips(pad.score, job.corpus.audio, rows, job.device, "scoring")
     np.save(folder / PAD_SCORES, per_row(scores, rows, job.corpus))
     if pad.spec.address:
@@ -70,6 +73,10 @@ def load_subjects(job: Job, defence: str = NONE) -> list[Subject]:
 
 def load_subject(job: Job, defence: str = NONE) -> Subject:
     return load_subjects(job, defence)[0]
+
+
+def weights_tags(subject: Subject) -> dict[str, str]:
+    return {PAD_WEIGHTS_TAG: weights_digest(subject.pad), ASV_WEIGHTS_TAG: weights_digest(subject.board.verifier)}
 
 
 def search_winners(job: Job) -> dict[str, float]:

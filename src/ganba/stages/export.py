@@ -9,7 +9,7 @@ from typing import Any
 
 from ganba.audio.pcm import to_float32
 from ganba.corpus.labelled.summary import SUMMARY_FILE
-from ganba.corpus.rows import sample_rows
+from ganba.corpus.rows import bonafide_rows, sample_rows
 from ganba.evaluation.judge import judge
 from ganba.evaluation.results import WORST_CASE, Result, read_results
 from ganba.export.bundle import write_bundle
@@ -17,9 +17,11 @@ from ganba.export.tandem import Tandem
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.provenance import provenance
-from ganba.pipeline.subjects import load_subject
+from ganba.pipeline.subjects import load_subject, weights_tags
+from ganba.runtime.reference import describe_dev
 
 PARITY_CLIPS = 4
+TONE_CLIPS = 1000
 REPORTED = (
     "eer_pad",
     "eer_asv",
@@ -68,6 +70,12 @@ def run(workspace: Workspace, seed: str) -> None:
         for split in ("dev", "eval"):
             about[split] = _reported(judge(labels, board, split=split).figures)
             about[f"{split}_worst_case"] = _reported(_worst_case(job, best.defence, split).figures)
+        dev, genuine = board.score("dev"), bonafide_rows(job.corpus, "dev", TONE_CLIPS)
+        about |= weights_tags(subject) | describe_dev(
+            board.calibration.apply(dev.bonafide),
+            dev.asv_of("target"),
+            (to_float32(job.corpus.audio[row]) for row in genuine),
+        )
         clips = [to_float32(job.corpus.audio[row]) for row in sample_rows(job.corpus.rows("dev"), PARITY_CLIPS)]
         tandem = Tandem(subject.pad, board.calibration, board.verifier, labels.asv, board.deployed_thresholds.asv)
         write_bundle(folder, tandem, about, clips)

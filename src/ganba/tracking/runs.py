@@ -16,6 +16,8 @@ from ganba.tracking.store import ARTIFACTS, connect, store_root
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+PAD_WEIGHTS_TAG, ASV_WEIGHTS_TAG = "pad_weights", "asv_weights"
+
 
 class Run:
     def __init__(self, client: MlflowClient, run_id: str) -> None:
