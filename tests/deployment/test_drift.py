@@ -15,7 +15,7 @@ from ganba.runtime.decision_log import DecisionLog
 from ganba.runtime.manifest import Manifest
 from ganba.runtime.recording import Recording
 from ganba.runtime.reference import describe_dev
-from ganba.runtime.service import Request, Service
+from ganba.runtime.responder import Request, Responder
 from ganba.simulate.talkers import draw_talker, speak
 
 HEADSET = scipy.signal.butter(4, (200, 6000), "bandpass", fs=16_000, output="sos")
@@ -38,9 +38,9 @@ def model(bundle, system, speech, tmp_path_factory):
 
 
 def logged(model, clips, path):
-    service = Service(model, "cpu", DecisionLog(path))
+    responder = Responder(model, "cpu", DecisionLog(path))
     for clip in clips:
-        service.answer(Request("score", [lambda clip=clip: Recording.read(clip)]), lambda: None)
+        responder.answer(Request("score", [lambda clip=clip: Recording.read(clip)]), lambda: None)
     return path
 
 

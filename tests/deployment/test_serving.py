@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.servers import register, request, serve
 from ganba import InputError, Voiceprint
-from ganba.runtime.rows import RowService
+from ganba.runtime.responder import Responder
 from ganba.runtime.service import Service
 from ganba.tracking.registry import name_candidate
 from ganba.tracking.store import connect
@@ -118,16 +118,21 @@ def test_wrapped_base64_and_a_lone_row_are_read(server, system, files):
 
 
 def test_rows_that_time_leaves_out_get_an_error_before_the_server_times_out(bundle, files, monkeypatch):
-    service, clock = Service(bundle, "cpu", None), [0.0]
-    judge = service.answer
+    respond, clock = Responder.answer, [0.0]
 
     def slowly(*arguments):
-        result = judge(*arguments)
+        result = respond(*arguments)
         clock[0] += 10
         return result
 
-    monkeypatch.setattr(service, "answer", slowly)
-    monkeypatch.setattr("ganba.runtime.rows.time", SimpleNamespace(monotonic=lambda: clock[0]))
-    answers = RowService(service, 35).answer([{"audio": files[5].read_bytes()}] * 64, "auto")
-    assert all("score" in one for one in answers[:4])
-    assert "35 s ran out" in answers[-1]["error"]
+    monkeypatch.setattr(Responder, "answer", slowly)
+    monkeypatch.setattr("ganba.runtime.service.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    answers = Service(bundle).answer([{"audio": files[5].read_bytes()}] * 64, "auto")
+    assert all(one["decision"] == "bonafide" for one in answers[:4])
+    assert "40 s ran out" in answers[-1]["error"]
+
+
+def test_the_call_that_a_model_of_version_0_1_makes_is_answered(bundle, system, files, voiceprint):
+    """Its stored model file runs against the installed package, with audio that MLflow has decoded."""
+    rows = [{"audio": files[5].read_bytes(), "voiceprint": voiceprint.to_json()}]
+    assert Service(str(bundle)).answer(rows, "auto") == [asdict(system.verify(voiceprint, files[5]))]

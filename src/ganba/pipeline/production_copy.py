@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 from filelock import FileLock
@@ -24,7 +25,15 @@ FOLDER, HISTORY = "production", "history.json"
 
 
 def save_copy(workspace: Workspace) -> None:
-    """Bring the copy up to date with the registry."""
+    """Bring the copy up to date. Production has moved by now, so a failure must not look like a refusal."""
+    try:
+        _save_copy(workspace)
+    except (GanbaError, OSError) as error:
+        again = "`ganba promote VERSION` with the version in production makes it again"
+        print(f"Warning: the copy in {FOLDER}/ is out of date. {error} {again}.", file=sys.stderr)
+
+
+def _save_copy(workspace: Workspace) -> None:
     client, folder = connect(workspace.root), workspace.root / FOLDER
     workspace.scratch.mkdir(exist_ok=True)
     with FileLock(workspace.scratch / "production.lock"):
@@ -45,7 +54,7 @@ def save_copy(workspace: Workspace) -> None:
             check=False,
         )
     if added.returncode:
-        raise GanbaError(f"DVC did not take the copy: {added.stderr.strip()}\nRun `dvc add {FOLDER}`.")
+        raise GanbaError(f"DVC did not take the copy: {added.stderr.strip()}")
 
 
 def recover(workspace: Workspace, named: int | None = None) -> None:
@@ -55,7 +64,9 @@ def recover(workspace: Workspace, named: int | None = None) -> None:
         return
     versions = [(old, register_once(workspace, bundle)) for old, bundle in _read_history(workspace.root / FOLDER)]
     if versions and not (start := read_production(client)).history:
-        move_production(client, start, [new for _, new in versions], f"Recovered from {POINTER}")
+        # Two versions of one bundle are one version now.
+        history = [new for new, _ in groupby(new for _, new in versions)]
+        move_production(client, start, history, f"Recovered from {POINTER}")
         renumbered = "".join(f" Version {old} is now {new}." for old, new in dict(versions).items() if old != new)
         print(f"Recovered production from {POINTER}: it is version {versions[-1][1]}.{renumbered}")
         if named is not None:

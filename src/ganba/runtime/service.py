@@ -1,97 +1,90 @@
-"""Requests from strangers to answers, for both HTTP servers. A request holds audio itself, and never names a file."""
+"""A table of requests, as MLflow's server takes them, to a table of answers.
 
+The model file of every registered version calls `Service`, and gets this one wherever ganba is imported already.
+"""
+
+import base64
+import binascii
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+import re
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ganba.errors import InputError
 from ganba.runtime.decision_log import DecisionLog
-from ganba.runtime.memory import Housekeeper
-from ganba.runtime.recording import MAX_SECONDS, Recording
-from ganba.runtime.system import System
-from ganba.runtime.tone import measure_tone
-from ganba.runtime.voiceprint import Voiceprint
+from ganba.runtime.responder import CORES, FIELDS, MAX_RECORDINGS, Answer, Request, Responder, check_fields, shown
 
-MAX_RECORDINGS = 64
-FIELDS = {"score": ("audio",), "enrol": ("audio",), "verify": ("audio", "voiceprint")}
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_SHOWN_CHARACTERS = 24
+TASKS = ("auto", *FIELDS)
+# The rest of the server's time limit is for reading the request, and for the stretch that is running.
+SHARE_OF_TIMEOUT = 2 / 3
+_BASE64 = re.compile(rb"[A-Za-z0-9+/\r\n]++[=\r\n]*+")
 
-Answer = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Request:
-    """Each of `audios` gives the bytes of a file when it is called, so that one at a time is in memory."""
-
-    task: str
-    audios: Sequence[Callable[[], bytes]]
-    voiceprint: str | None = None
+Row = Mapping[str, Any]
 
 
 class Service:
-    """One bundle. `version` is its number in the registry, if it came from there."""
+    """A request's waiting and work stop before the server would time out. Rows that are left get an error each."""
 
-    def __init__(
-        self, bundle: str | os.PathLike[str], device: str, log: DecisionLog | None, version: int | None = None
-    ) -> None:
-        self._system, self._log = System(bundle, device, threads=1), log
-        self.manifest, self.version = self._system.manifest, version
-        self.model = self.manifest.id
-        self._housekeeper = Housekeeper(self._system)
+    def __init__(self, bundle: str) -> None:
+        log = DecisionLog(Path(path)) if (path := os.environ.get("GANBA_DECISION_LOG")) else None
+        self._responder = Responder(bundle, os.environ.get("GANBA_DEVICE", "auto"), log)
+        self._seconds = SHARE_OF_TIMEOUT * float(os.environ.get("MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT", 60))
+        # A recording for each core. More at once would add memory, and no throughput.
+        self._workers = ThreadPoolExecutor(CORES)
 
-    def answer(self, request: Request, check_wanted: Callable[[], None], max_seconds: float = MAX_SECONDS) -> Answer:
-        """The fields of the command's `--json`. An enrolment gives the text of a `voiceprint`."""
-        with self._housekeeper.working():
-            return self._answer(request, _recordings(request, check_wanted, max_seconds))
+    def answer(self, rows: Sequence[Row], task: str) -> list[Answer]:
+        """An answer or an `error` for each row, or one voiceprint of them all. Raises if there is no answer at all."""
+        task = _checked_task(rows, task)
+        groups = [rows] if task == "enrol" else [[row] for row in rows]
+        answer_group = partial(self._answer_group, task, time.monotonic() + self._seconds)
+        answers: list[Answer] = []
+        # A few at a time, so that another request's rows need not wait for all of these.
+        for first in range(0, len(groups), CORES):
+            answers += self._workers.map(answer_group, groups[first : first + CORES])
+        if all("error" in answer for answer in answers):
+            raise InputError(("" if task == "enrol" else "Row 1: ") + answers[0]["error"])
+        columns = {name: None for answer in answers for name in answer}
+        return [columns | answer for answer in answers]
 
-    def _answer(self, request: Request, recordings: Iterator[Recording]) -> Answer:
-        if request.task == "enrol":
-            voiceprint = self._system.enrol(recordings)
-            self._record("enrol", {"clips": voiceprint.clips})
-            return {"voiceprint": voiceprint.to_json()}
-        if request.task == "score":
-            answer = asdict(self._system.score(recording := next(recordings)))
-            self._record("score", {"pad_score": answer["score"], "decision": answer["decision"]}, recording)
-            return answer
-        if request.voiceprint is None:
-            raise InputError("The voiceprint is missing or is not a string. Send the text that `ganba enrol` wrote.")
-        answer = asdict(self._system.verify(Voiceprint.from_json(request.voiceprint), recording := next(recordings)))
-        self._record("verify", {name: value for name, value in answer.items() if name != "score"}, recording)
-        return answer
+    def _answer_group(self, task: str, deadline: float, rows: Sequence[Row]) -> Answer:
+        def check_time() -> None:
+            if time.monotonic() > deadline:
+                raise InputError(f"The request's {self._seconds:g} s ran out. Send this audio again, in fewer rows.")
 
-    def _record(self, task: str, outcome: Answer, recording: Recording | None = None) -> None:
-        if self._log:
-            if recording:
-                outcome = outcome | {"seconds": round(recording.seconds, 1)} | measure_tone(recording.waveform)
-            thresholds = {"pad_threshold": self.manifest.pad_threshold, "asv_threshold": self.manifest.asv_threshold}
-            self._log.write({"task": task, "model": self.model, "version": self.version, **thresholds, **outcome})
-
-
-def check_fields(task: str, names: Iterable[object]) -> None:
-    """A misspelt field must not pass for an absent one."""
-    for name in names:
-        if name not in FIELDS[task]:
-            raise InputError(f"The field {shown(name)} is unknown. To {task}, send only {' and '.join(FIELDS[task])}.")
-
-
-def shown(text: object) -> str:
-    """A client's text for a message: quoted, and too short to be a recording."""
-    return repr(str(text)[:_SHOWN_CHARACTERS])
-
-
-def _recordings(request: Request, check_wanted: Callable[[], None], max_seconds: float) -> Iterator[Recording]:
-    most = MAX_RECORDINGS if request.task == "enrol" else 1
-    if not 0 < len(request.audios) <= most:
-        limit = f"1 to {most}" if most > 1 else "one"
-        raise InputError(f"The request has {len(request.audios)} recordings. To {request.task}, send {limit} as audio.")
-    for number, audio in enumerate(request.audios, 1):
-        check_wanted()
-        name = f"Recording {number}" if len(request.audios) > 1 else "The audio"
+        voiceprint = rows[0].get("voiceprint")
+        audios = [partial(_audio, row.get("audio")) for row in rows]
         try:
-            recording = Recording.read(audio(), max_seconds)
+            return self._responder.answer(
+                Request(task, audios, voiceprint if isinstance(voiceprint, str) else None), check_time
+            )
         except InputError as error:
-            error.args = (str(error).replace("The audio", name, 1),)
-            raise
-        yield replace(recording, name=name, check_wanted=check_wanted)
+            return ({"accepted": False} if task == "verify" else {}) | {"error": str(error)}
+
+
+def _checked_task(rows: Sequence[Row], task: str) -> str:
+    if task not in TASKS:
+        raise InputError(f"There is no task {shown(task)}. Choose one of {', '.join(TASKS)}.")
+    if not 0 < len(rows) <= MAX_RECORDINGS:
+        raise InputError(f"The request has {len(rows)} rows. Send 1 to {MAX_RECORDINGS}.")
+    names = {name: None for row in rows for name in row}
+    if task == "auto":
+        task = "score" if set(names) <= set(FIELDS["score"]) else "verify"
+    check_fields(task, names)
+    return task
+
+
+def _audio(cell: object) -> bytes:
+    if not isinstance(cell, str | bytes):
+        raise InputError("The audio is missing. Send the bytes of an audio file, in base64.")
+    content = cell.encode(errors="replace") if isinstance(cell, str) else cell
+    # Python callers may give the file itself. No audio file is valid base64.
+    if not _BASE64.fullmatch(content):
+        return content
+    try:
+        return base64.b64decode(content)
+    except binascii.Error as error:
+        raise InputError("The audio is not whole base64. Encode the file again.") from error

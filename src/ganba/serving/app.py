@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 from ganba.errors import InputError, TooLongError
 from ganba.runtime.decision_log import LogError
 from ganba.runtime.recording import MAX_SECONDS
-from ganba.runtime.service import shown
+from ganba.runtime.responder import shown
 from ganba.runtime.system import PadResult, Verification
 from ganba.runtime.voiceprint import FORMAT_VERSION, Voiceprint
 from ganba.serving.door import Door, Rules, refusal, too_large
@@ -84,10 +84,10 @@ def create_app(model: LiveModel, rules: Rules, lanes: Lanes) -> ASGIApp:
             for name in request.query_params:
                 raise InputError(f"The parameter {shown(name)} is unknown. Send every field in the form.")
             async with receive_form(request) as form:
-                service = model.service
-                fields = await lanes.answer(service, *read_form(task, form), request.scope["lane"], request.receive)
+                responder = model.responder
+                fields = await lanes.answer(responder, *read_form(task, form), request.scope["lane"], request.receive)
             monitor.count_decision(task, fields)
-            headers = {MODEL_HEADER: service.model}
+            headers = {MODEL_HEADER: responder.model}
             if task == "enrol":
                 return Response(fields["voiceprint"], headers=headers, media_type="application/json")
             return JSONResponse(fields, headers=headers)
@@ -108,8 +108,8 @@ def create_app(model: LiveModel, rules: Rules, lanes: Lanes) -> ASGIApp:
 
     @app.get("/health")
     async def health() -> Health:
-        service = model.service
-        return Health("stale" if model.is_stale else "ok", service.model, service.version)
+        responder = model.responder
+        return Health("stale" if model.is_stale else "ok", responder.model, responder.version)
 
     @app.get("/metrics", response_class=PlainTextResponse, openapi_extra=secured)
     async def metrics() -> Response:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ganba.runtime.service import FIELDS
+from ganba.runtime.responder import FIELDS
 from ganba.serving.lanes import BusyError, Lanes
 from ganba.serving.monitoring import Monitor
 

@@ -10,7 +10,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request as HttpRequest
 
 from ganba.errors import InputError
-from ganba.runtime.service import FIELDS, MAX_RECORDINGS, Request, check_fields
+from ganba.runtime.responder import FIELDS, MAX_RECORDINGS, Request, check_fields
 from ganba.runtime.voiceprint import LARGEST_BYTES
 from ganba.serving.lanes import SHORT_BYTES
 

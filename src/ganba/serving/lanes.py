@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from ganba.errors import GanbaError, TooLongError
-from ganba.runtime.service import CORES, Answer, Request, Service
+from ganba.runtime.responder import CORES, Answer, Request, Responder
 
 SHORT_SECONDS = 30.0
 # As much as that takes in 16-bit stereo at 48 kHz.
@@ -52,18 +52,18 @@ class Lanes:
         return self.long if size > SHORT_BYTES else self.short
 
     async def answer(
-        self, service: Service, request: Request, size: int, placed: Lane, departure: Callable[[], Awaitable[object]]
+        self, responder: Responder, request: Request, size: int, placed: Lane, departure: Callable[[], Awaitable[object]]
     ) -> Answer:
         """The request has a place in the lane `placed`. `departure` returns when its client has gone."""
         if placed is self.long:
-            return await _run(self.long, lambda check: service.answer(request, check), departure)
+            return await _run(self.long, lambda check: responder.answer(request, check), departure)
         if self.for_size(size) is self.short:
             # A small file may still hold a long call. Its header says so, or else the first seconds of decoding.
             seconds = SHORT_SECONDS / max(1, len(request.audios))
             with suppress(TooLongError):
-                return await _run(self.short, lambda check: service.answer(request, check, seconds), departure)
+                return await _run(self.short, lambda check: responder.answer(request, check, seconds), departure)
         with self.long.place():
-            return await self.answer(service, request, size, self.long, departure)
+            return await self.answer(responder, request, size, self.long, departure)
 
 
 async def _run(

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from ganba.runtime.decision_log import DecisionLog
-from ganba.runtime.service import Service
+from ganba.runtime.responder import Responder
 from ganba.tracking.addresses import is_registry_address, locate_bundle, nearest_workspace
 
 POLL_SECONDS = 2.0
@@ -14,9 +14,9 @@ logger = logging.getLogger(__name__)
 
 
 class LiveModel:
-    """A request reads `service` once, and so is answered by one model whatever happens meanwhile."""
+    """A request reads `responder` once, and so is answered by one model whatever happens meanwhile."""
 
-    service: Service
+    responder: Responder
 
     def __init__(self, model: str | None, device: str, log: DecisionLog) -> None:
         self._address, self._device, self._log = model or "", device, log
@@ -29,7 +29,7 @@ class LiveModel:
             self._client = open_registry(self._address, nearest_workspace())
             self._load_if_moved()
         else:
-            self._serve(Service(locate_bundle(model), device, log))
+            self._serve(Responder(locate_bundle(model), device, log))
 
     def follow(self) -> None:
         """For a thread of its own. A registry that is down, or a damaged version, leaves the last model serving."""
@@ -40,7 +40,7 @@ class LiveModel:
                 self.is_stale = False
             except Exception as error:
                 if not self.is_stale:
-                    logger.error("Version %s stays in service. %s", self.service.version, error)
+                    logger.error("Version %s stays in service. %s", self.responder.version, error)
                 self.is_stale = True
 
     def _load_if_moved(self) -> None:
@@ -51,11 +51,11 @@ class LiveModel:
         # A registry that was rebuilt may give an old number to another model.
         if (found.run_id, number) != self._run_and_number:
             with tempfile.TemporaryDirectory(prefix="ganba-") as scratch:
-                self._serve(Service(download_bundle(found, Path(scratch)), self._device, self._log, number))
+                self._serve(Responder(download_bundle(found, Path(scratch)), self._device, self._log, number))
             self._run_and_number = found.run_id, number
 
-    def _serve(self, service: Service) -> None:
-        self.service = service
-        logger.info("Serving model %s%s.", service.model, f", version {service.version}" if service.version else "")
-        if service.manifest.is_demo:
+    def _serve(self, responder: Responder) -> None:
+        self.responder = responder
+        logger.info("Serving model %s%s.", responder.model, f", version {responder.version}" if responder.version else "")
+        if responder.manifest.is_demo:
             logger.warning("This demo model was trained on synthetic talkers. It is not for real voices.")

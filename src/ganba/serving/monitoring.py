@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from ganba.runtime.service import Answer
+from ganba.runtime.responder import Answer
 from ganba.serving.lanes import Lanes
 from ganba.serving.live_model import LiveModel
 
@@ -36,7 +36,7 @@ class Monitor:
         self._decisions.labels(task, decision).inc()
 
     def page(self) -> bytes:
-        service = self._live.service
+        responder = self._live.responder
         self._model.clear()
-        self._model.labels(service.model, service.version or "").set(1)
+        self._model.labels(responder.model, responder.version or "").set(1)
         return generate_latest(self._registry)

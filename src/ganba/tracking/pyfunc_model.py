@@ -1,24 +1,16 @@
 """The registered model. MLflow stores this file and runs it to load the model."""
 
 import json
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from mlflow.environment_variables import MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT
 from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 from ganba.errors import InputError
-from ganba.runtime.decision_log import DecisionLog
-from ganba.runtime.rows import Row, RowService
-from ganba.runtime.service import Service
-
-# The rest of the server's time limit is for reading the request, and for the stretch that is running.
-SHARE_OF_TIMEOUT = 2 / 3
+from ganba.runtime.service import Row, Service
 
 
 class BadRequestError(MlflowException):
@@ -29,18 +21,15 @@ class BadRequestError(MlflowException):
 
 class VoiceModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
-        log = DecisionLog(Path(path)) if (path := os.environ.get("GANBA_DECISION_LOG")) else None
-        service = Service(context.artifacts["bundle"], os.environ.get("GANBA_DEVICE", "auto"), log)
-        self.rows = RowService(service, SHARE_OF_TIMEOUT * MLFLOW_SCORING_SERVER_REQUEST_TIMEOUT.get())
+        self.service = Service(context.artifacts["bundle"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         try:
-            answers = self.rows.answer(_rows(model_input), (params or {}).get("task", "auto"))
+            answers = self.service.answer(_rows(model_input), (params or {}).get("task", "auto"))
         except InputError as error:
             raise BadRequestError.invalid_parameter_value(str(error)) from None
-        columns = {name: None for answer in answers for name in answer}
         # As objects, so that a missing score stays null and does not become NaN.
-        return pd.DataFrame([columns | answer for answer in answers], dtype=object)
+        return pd.DataFrame(answers, dtype=object)
 
 
 def _rows(table: Any) -> list[Row]:

@@ -1,0 +1,97 @@
+"""Requests from strangers to answers, for both HTTP servers. A request holds audio itself, and never names a file."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from ganba.errors import InputError
+from ganba.runtime.decision_log import DecisionLog
+from ganba.runtime.memory import Housekeeper
+from ganba.runtime.recording import MAX_SECONDS, Recording
+from ganba.runtime.system import System
+from ganba.runtime.tone import measure_tone
+from ganba.runtime.voiceprint import Voiceprint
+
+MAX_RECORDINGS = 64
+FIELDS = {"score": ("audio",), "enrol": ("audio",), "verify": ("audio", "voiceprint")}
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_SHOWN_CHARACTERS = 24
+
+Answer = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each of `audios` gives the bytes of a file when it is called, so that one at a time is in memory."""
+
+    task: str
+    audios: Sequence[Callable[[], bytes]]
+    voiceprint: str | None = None
+
+
+class Responder:
+    """One bundle. `version` is its number in the registry, if it came from there."""
+
+    def __init__(
+        self, bundle: str | os.PathLike[str], device: str, log: DecisionLog | None, version: int | None = None
+    ) -> None:
+        self._system, self._log = System(bundle, device, threads=1), log
+        self.manifest, self.version = self._system.manifest, version
+        self.model = self.manifest.id
+        self._housekeeper = Housekeeper(self._system)
+
+    def answer(self, request: Request, check_wanted: Callable[[], None], max_seconds: float = MAX_SECONDS) -> Answer:
+        """The fields of the command's `--json`. An enrolment gives the text of a `voiceprint`."""
+        with self._housekeeper.working():
+            return self._answer(request, _recordings(request, check_wanted, max_seconds))
+
+    def _answer(self, request: Request, recordings: Iterator[Recording]) -> Answer:
+        if request.task == "enrol":
+            voiceprint = self._system.enrol(recordings)
+            self._record("enrol", {"clips": voiceprint.clips})
+            return {"voiceprint": voiceprint.to_json()}
+        if request.task == "score":
+            answer = asdict(self._system.score(recording := next(recordings)))
+            self._record("score", {"pad_score": answer["score"], "decision": answer["decision"]}, recording)
+            return answer
+        if request.voiceprint is None:
+            raise InputError("The voiceprint is missing or is not a string. Send the text that `ganba enrol` wrote.")
+        answer = asdict(self._system.verify(Voiceprint.from_json(request.voiceprint), recording := next(recordings)))
+        self._record("verify", {name: value for name, value in answer.items() if name != "score"}, recording)
+        return answer
+
+    def _record(self, task: str, outcome: Answer, recording: Recording | None = None) -> None:
+        if self._log:
+            if recording:
+                outcome = outcome | {"seconds": round(recording.seconds, 1)} | measure_tone(recording.waveform)
+            thresholds = {"pad_threshold": self.manifest.pad_threshold, "asv_threshold": self.manifest.asv_threshold}
+            self._log.write({"task": task, "model": self.model, "version": self.version, **thresholds, **outcome})
+
+
+def check_fields(task: str, names: Iterable[object]) -> None:
+    """A misspelt field must not pass for an absent one."""
+    for name in names:
+        if name not in FIELDS[task]:
+            raise InputError(f"The field {shown(name)} is unknown. To {task}, send only {' and '.join(FIELDS[task])}.")
+
+
+def shown(text: object) -> str:
+    """A client's text for a message: quoted, and too short to be a recording."""
+    return repr(str(text)[:_SHOWN_CHARACTERS])
+
+
+def _recordings(request: Request, check_wanted: Callable[[], None], max_seconds: float) -> Iterator[Recording]:
+    most = MAX_RECORDINGS if request.task == "enrol" else 1
+    if not 0 < len(request.audios) <= most:
+        limit = f"1 to {most}" if most > 1 else "one"
+        raise InputError(f"The request has {len(request.audios)} recordings. To {request.task}, send {limit} as audio.")
+    for number, audio in enumerate(request.audios, 1):
+        check_wanted()
+        name = f"Recording {number}" if len(request.audios) > 1 else "The audio"
+        try:
+            recording = Recording.read(audio(), max_seconds)
+        except InputError as error:
+            error.args = (str(error).replace("The audio", name, 1),)
+            raise
+        yield replace(recording, name=name, check_wanted=check_wanted)
