@@ -24,9 +24,10 @@ from ganba.pipeline.layout import Workspace
 from ganba.pipeline.registration import register_once
 from ganba.runtime.manifest import Manifest
 from ganba.stages import register
+from ganba.tracking.identity import embedded_candidate
 from ganba.tracking.model_card import COLUMNS
 from ganba.tracking.production import JOURNAL, RefusedError, move_production, read_production
-from ganba.tracking.store import MODEL_NAME, connect
+from ganba.tracking.store import MODEL_NAME, connect, is_embedded
 from ganba.tracking.versions import fetch_bundle
 
 ABOUT = dict.fromkeys(("pad", "asv", "defence", "commit", "data_hash", "ganba_version", "audit"), "x")
@@ -284,6 +285,9 @@ def test_a_bare_promote_takes_the_model_that_the_workspace_shows(registry, bundl
     registry.export(bundles[2])
     register.run(registry.workspace)
     assert registry.alias("candidate") == 3
+    assert embedded_candidate(registry.root, Manifest.load(bundles[2]), False) == (
+        3 if is_embedded(registry.root) else None
+    )
 
     experiment = registry.root / ".dvc" / "tmp" / "exps" / "standalone" / "copy"
     registry.export(bundles[1], experiment)

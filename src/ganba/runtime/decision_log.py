@@ -80,7 +80,10 @@ class LogReader:
                 return None
             measures = {name: fields[name] for name in MEASURES if name in fields}
             if "pad_score" in measures and all(map(math.isfinite, measures.values())):
-                return {"time": datetime.fromisoformat(fields["time"]).isoformat(timespec="seconds"), **measures}
+                return {
+                    "time": datetime.fromisoformat(fields["time"]).astimezone(UTC).isoformat(timespec="seconds"),
+                    **measures,
+                }
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             pass
         self.skipped["damaged"] += 1

@@ -14,9 +14,9 @@ from ganba.tracking.store import CANDIDATE, DATABASE, MODEL_NAME, PRODUCTION, is
 # A version carries the code that serves it.
 SERVING_CODE = ("__init__.py", "errors.py", "audio/*.py", "runtime/*.py", "tracking/pyfunc*.py")
 _TAGS_BY_ALIAS = """
-    SELECT version, storage_location, key, value FROM registered_model_aliases
+    SELECT version, artifact_uri, key, value FROM registered_model_aliases
     JOIN model_versions USING (name, version) JOIN model_version_tags USING (name, version)
-    WHERE name = ? AND alias = ?
+    JOIN runs ON run_uuid = run_id WHERE model_versions.name = ? AND alias = ?
 """
 
 
@@ -38,7 +38,7 @@ def embedded_candidate(root: Path, manifest: Manifest, with_production: bool) ->
         if not identity_tags(manifest).items() <= {(key, value) for *_, key, value in rows}:
             return None
         version, location, *_ = rows[0]
-        stored = next(Path(url2pathname(urlparse(location).path)).glob(f"artifacts/*/{MANIFEST}"))
+        stored = next(Path(url2pathname(urlparse(location).path)).glob(f"*/artifacts/*/{MANIFEST}"))
         manifest.read_files(stored.parent)
     except (sqlite3.Error, StopIteration, InputError):
         return None
