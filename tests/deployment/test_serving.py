@@ -1,12 +1,16 @@
 """`mlflow models serve`."""
 
 import base64
+import io
 import json
+import time
 from dataclasses import asdict
 from types import SimpleNamespace
 
 import mlflow
+import numpy as np
 import pytest
+import soundfile
 
 from benchmarks.servers import register, request, serve
 from ganba import InputError, Voiceprint
@@ -108,6 +112,17 @@ def test_a_bad_row_does_not_fail_the_rest(server, root, system, files, voiceprin
         (row is good, row is not good) for row in rows
     ]
     assert json.loads((root / "decisions.jsonl").read_text().splitlines()[-1])["asv_score"] == answers[1]["asv_score"]
+
+
+def test_memory_is_given_back_after_long_rows(server, clips):
+    file = io.BytesIO()
+    soundfile.write(file, np.resize(clips[5], 120 * 16_000), 16_000, format="WAV")
+    before, rows = server.megabytes(), request(file.getvalue())["dataframe_records"] * 16
+    assert len(answer(server, {"dataframe_records": rows})) == 16
+    deadline = time.monotonic() + 60
+    while server.megabytes() > before + 60:
+        assert time.monotonic() < deadline, (before, server.megabytes())
+        time.sleep(0.2)
 
 
 def test_wrapped_base64_and_a_lone_row_are_read(server, system, files):

@@ -2,8 +2,10 @@ import resource
 import signal
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -151,6 +153,12 @@ def test_cuda_equals_cpu(bundle, system, voiceprint, clips):
     for clip in clips:
         found, expected = cuda.verify(voiceprint, clip), system.verify(voiceprint, clip)
         assert (found.pad_score, found.asv_score) == pytest.approx((expected.pad_score, expected.asv_score), abs=1e-3)
+
+
+def test_a_full_install_holds_all_that_the_inference_one_does():
+    root = Path(__file__).parents[2]
+    inference = {line for line in (root / "requirements-inference.txt").read_text().splitlines() if line[0] != "#"}
+    assert inference < set(tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"])
 
 
 def test_inference_imports_no_training_library(bundle, files):

@@ -52,7 +52,12 @@ class Lanes:
         return self.long if size > SHORT_BYTES else self.short
 
     async def answer(
-        self, responder: Responder, request: Request, size: int, placed: Lane, departure: Callable[[], Awaitable[object]]
+        self,
+        responder: Responder,
+        request: Request,
+        size: int,
+        placed: Lane,
+        departure: Callable[[], Awaitable[object]],
     ) -> Answer:
         """The request has a place in the lane `placed`. `departure` returns when its client has gone."""
         if placed is self.long:

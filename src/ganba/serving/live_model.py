@@ -56,6 +56,8 @@ class LiveModel:
 
     def _serve(self, responder: Responder) -> None:
         self.responder = responder
-        logger.info("Serving model %s%s.", responder.model, f", version {responder.version}" if responder.version else "")
+        logger.info(
+            "Serving model %s%s.", responder.model, f", version {responder.version}" if responder.version else ""
+        )
         if responder.manifest.is_demo:
             logger.warning("This demo model was trained on synthetic talkers. It is not for real voices.")

@@ -13,8 +13,8 @@ from tests import team_models
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# A server, the full audit, and what needs an earlier promotion.
-ELSEWHERE = re.compile(r"ganba (ui|rollback|promote$|audit --full)")
+# A server, the full audit, and what needs an earlier promotion or a server's log.
+ELSEWHERE = re.compile(r"ganba (ui|serve|drift|rollback|promote$|audit --full)")
 
 
 def commands(page):

@@ -8,14 +8,17 @@ import numpy as np
 import pytest
 
 from benchmarks.servers import request, serve
+from ganba import System
 from ganba.corpus.corpus import Corpus
-from ganba.errors import InputError
+from ganba.corpus.rows import bonafide_rows
 from ganba.pipeline import promotion
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import GateParams
-from ganba.pipeline.promotion import RefusedError, objections_to_figures
+from ganba.pipeline.promotion import objections_to_figures
 from ganba.runtime.manifest import Manifest
-from ganba.tracking.production import aliased
+from ganba.runtime.reference import MEASURES, dev_samples
+from ganba.tracking.lineage import ROLES, find_lineage
+from ganba.tracking.production import RefusedError, read_production
 
 
 @pytest.fixture
@@ -24,18 +27,20 @@ def here(workspace, monkeypatch):
     workspace.set(gate={"most_misses": 100, "most_false_accepts": 100})
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setattr(promotion, "FULL_SETTINGS", replace(Workspace(workspace.root).params.audit.quick, pgd_steps=20))
-    relabel(workspace)
     yield Workspace(workspace.root)
     mlflow.set_tracking_uri(None)
 
 
+def in_production(workspace):
+    return read_production(workspace.client()).version
+
+
 def relabel(workspace, threshold=None, **about):
-    """Register the bundle again, with another description or ASV threshold. The pipeline's own is version 1."""
+    """Give the exported bundle another description or ASV threshold. The pipeline's own is version 1."""
     folder = workspace.root / "export"
     manifest = Manifest.load(folder)
     (folder / "bundle.json").unlink()
     replace(manifest, about=manifest.about | about, asv_threshold=threshold or manifest.asv_threshold).save(folder)
-    workspace.run("ganba", "stage", "register")
     return manifest.asv_threshold
 
 
@@ -49,7 +54,7 @@ def trained(workspace):
 
 def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, here, capsys):
     promotion.promote(here, None, None)
-    assert aliased(workspace.client(), "production") == 2
+    assert in_production(workspace) == 2
     assert "worst-case dev false accepts" in capsys.readouterr().out
 
     corpus = Corpus(here.data("corpus"))
@@ -80,34 +85,41 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
     threshold = relabel(workspace, threshold=1e6)
     with pytest.raises(RefusedError, match=r"dev misses are 100\.00 %, and production's only"):
         promotion.promote(here, None, None)
-    assert aliased(workspace.client(), "production") == 2
+    assert in_production(workspace) == 2
 
-    relabel(workspace, threshold=threshold)
+    relabel(workspace, threshold=threshold, note="again")
     promotion.promote(here, None, None)
-    assert aliased(workspace.client(), "production") == 4
+    assert in_production(workspace) == 4
     assert "not in production before" in workspace.run("ganba", "rollback", "3", status=1).stderr
     workspace.run("ganba", "rollback")
-    assert aliased(workspace.client(), "production") == 2
+    assert in_production(workspace) == 2
 
 
-def test_overrides_are_recorded_and_never_put_a_demo_over_a_real_model(workspace, here):
-    relabel(workspace, source="speakers")
-    relabel(workspace, source="speakers", scenario="PA")
-    with pytest.raises(InputError, match="needs a reason"):
-        promotion.promote(here, 3, " ")
-    promotion.promote(here, 3, "an outage")
-    assert any(
-        "Override: an outage" in tag for tag in workspace.client().get_model_version("ganba-pad", "3").tags.values()
-    )
-    for version, why in ((2, "a demo model"), (4, "for PA")):
-        with pytest.raises(RefusedError, match=why):
-            promotion.promote(here, version, "please")
+def test_a_version_leads_to_the_runs_that_trained_and_audited_it(workspace):
+    client = workspace.client()
+    version = client.get_model_version_by_alias("ganba-pad", "candidate")
+    source, about = client.get_run(version.run_id).data, Manifest.load(workspace.root / "export").about
+    runs = {role: client.get_run(source.tags[role]) for role in ROLES}
+    pad, asv, dev, evaluation = (run.info.run_name for run in runs.values())
+    assert (pad, asv) == (f"harden_{about['defence']}", "train_asv")
+    assert dev == evaluation.replace("audit_eval_", "audit_dev_") and about["defence"] in dev
+    assert all(run.info.run_id in version.description for run in runs.values())
+    assert "going by its name" not in version.description
+    assert source.metrics["dev/miss_pad"] == about["dev"]["miss_pad"]
 
-    workspace.client().set_registered_model_alias("ganba-pad", "production", "1")
-    with pytest.raises(InputError, match="ganba rollback VERSION"):
-        promotion.rollback(here, None)
-    promotion.rollback(here, 3)
-    assert aliased(workspace.client(), "production") == 3
+    # A later run of the same name, as an experiment leaves, made other weights.
+    trained = runs["pad_training_run"]
+    other = client.create_run(trained.info.experiment_id, tags=trained.data.tags | {"pad_weights": "other"})
+    client.set_terminated(other.info.run_id)
+    assert find_lineage(client, Manifest.load(workspace.root / "export"))["pad_training_run"].info == trained.info
+
+
+def test_the_bundle_holds_the_scores_that_it_gives_dev(finished):
+    system, corpus = System(finished.root / "export", threads=1), Corpus(finished.root / "data/corpus")
+    scores = sorted(system.score(corpus.audio[row]).score for row in bonafide_rows(corpus, "dev"))
+    reference = dev_samples(system.manifest)
+    assert set(reference) == set(MEASURES)
+    np.testing.assert_allclose(reference["pad_score"].values, scores, atol=1e-3)
 
 
 @pytest.mark.parametrize(

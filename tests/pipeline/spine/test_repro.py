@@ -24,7 +24,7 @@ def test_the_outputs_are_there(finished):
 
 
 def test_a_second_repro_runs_nothing_and_git_sees_no_data(finished):
-    assert re.findall(r"Running stage '(.*)'", finished.run("dvc", "repro").stdout) == ["check"]
+    assert re.findall(r"Running stage '(.*)'", finished.run("dvc", "repro").stdout) == ["check", "register"]
     assert finished.run("git", "status", "--porcelain").stdout.split() == ["??", "dvc.lock", "??", "registration/"]
 
 

@@ -72,6 +72,8 @@ def test_push_clone_and_pull_restore_a_workspace(workspace, tmp_path):
     clone.run("dvc", "pull")
     assert clone.stale() == set()
     assert (clone.root / "export/tandem.onnx").read_bytes() == (workspace.root / "export/tandem.onnx").read_bytes()
+    clone.run("dvc", "repro")
+    assert clone.client().get_model_version_by_alias("ganba-pad", "candidate").version == 1
 
 
 def test_tracking_and_the_registry_work_against_a_server(workspace, tmp_path):
