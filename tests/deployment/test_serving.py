@@ -119,7 +119,7 @@ def test_memory_is_given_back_after_long_rows(server, clips):
     soundfile.write(file, np.resize(clips[5], 120 * 16_000), 16_000, format="WAV")
     before, rows = server.megabytes(), request(file.getvalue())["dataframe_records"] * 16
     assert len(answer(server, {"dataframe_records": rows})) == 16
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 30
     while server.megabytes() > before + 60:
         assert time.monotonic() < deadline, (before, server.megabytes())
         time.sleep(0.2)

@@ -11,6 +11,8 @@ from ganba.errors import InputError
 from ganba.runtime.manifest import MANIFEST, Manifest, checksum
 from ganba.tracking.store import CANDIDATE, DATABASE, MODEL_NAME, PRODUCTION, is_embedded, store_root
 
+# Among the artifacts of a version's run.
+MODEL_FOLDER = "model"
 # A version carries the code that serves it.
 SERVING_CODE = ("__init__.py", "errors.py", "audio/*.py", "runtime/*.py", "tracking/pyfunc*.py")
 _TAGS_BY_ALIAS = """
@@ -38,7 +40,7 @@ def embedded_candidate(root: Path, manifest: Manifest, with_production: bool) ->
         if not identity_tags(manifest).items() <= {(key, value) for *_, key, value in rows}:
             return None
         version, location, *_ = rows[0]
-        stored = next(Path(url2pathname(urlparse(location).path)).glob(f"*/artifacts/*/{MANIFEST}"))
+        stored = next(Path(url2pathname(urlparse(location).path)).glob(f"{MODEL_FOLDER}/artifacts/*/{MANIFEST}"))
         manifest.read_files(stored.parent)
     except (sqlite3.Error, StopIteration, InputError):
         return None

@@ -1,6 +1,7 @@
 """The registered model. MLflow stores this file and runs it to load the model."""
 
 import json
+import sys
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,9 @@ class BadRequestError(MlflowException):
 
 class VoiceModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
+        if arrow := sys.modules.get("pyarrow"):
+            # pandas keeps a request's text there, and Arrow's own allocator never gives a thread's memory back.
+            arrow.set_memory_pool(arrow.system_memory_pool())
         self.service = Service(context.artifacts["bundle"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:

@@ -9,13 +9,11 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from ganba.runtime.manifest import Manifest
-from ganba.tracking.identity import identity_tags
+from ganba.tracking.identity import MODEL_FOLDER, identity_tags
 from ganba.tracking.production import registered_model
 from ganba.tracking.pyfunc import save_pyfunc
 from ganba.tracking.store import CANDIDATE, MODEL_NAME
 from ganba.tracking.versions import LostBundleError, download_bundle
-
-_MODEL_FOLDER = "model"
 
 
 def register_bundle(client: MlflowClient, run_id: str, bundle: Path, description: str, tags: Mapping[str, str]) -> int:
@@ -23,15 +21,15 @@ def register_bundle(client: MlflowClient, run_id: str, bundle: Path, description
     manifest = Manifest.load(bundle)
     manifest.read_files(bundle)
     with tempfile.TemporaryDirectory() as scratch:
-        save_pyfunc(bundle, Path(scratch) / _MODEL_FOLDER)
-        client.log_artifacts(run_id, str(Path(scratch) / _MODEL_FOLDER), _MODEL_FOLDER)
+        save_pyfunc(bundle, Path(scratch) / MODEL_FOLDER)
+        client.log_artifacts(run_id, str(Path(scratch) / MODEL_FOLDER), MODEL_FOLDER)
     try:
         client.create_registered_model(MODEL_NAME, description="A spoofing detector in tandem with a speaker verifier.")
     except MlflowException:
         if registered_model(client) is None:
             raise
     # By run and not by path, so that the version follows the run's artifacts if they move.
-    source, tags = f"runs:/{run_id}/{_MODEL_FOLDER}", {**tags, **identity_tags(manifest)}
+    source, tags = f"runs:/{run_id}/{MODEL_FOLDER}", {**tags, **identity_tags(manifest)}
     return int(client.create_model_version(MODEL_NAME, source, run_id, tags, description=description).version)
 
 
