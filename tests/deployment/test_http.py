@@ -241,13 +241,15 @@ def test_any_address_but_loopback_needs_a_good_token(host, token):
 
 
 def test_schemathesis_finds_no_server_error(start, tmp_path):
-    server = start()
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    server = start(token=TOKEN)
+    checks = (
+        "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth"
+    )
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"http://127.0.0.1:{server.port}/openapi.json"]
-    options = ["--checks", checks, "--max-examples", "25", "--seed", "0"]
+    options = ["--checks", checks, "--max-examples", "25", "--seed", "0", "--header", f"Authorization: Bearer {TOKEN}"]
     done = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
-    assert metric(server, "ganba_requests_total") > 50
+    assert 'status="422"' in server.get("/metrics", {"Authorization": f"Bearer {TOKEN}"}).text
 
 
 def test_the_command_follows_its_alias_under_load(bundle, files, tmp_path, monkeypatch):

@@ -111,7 +111,9 @@ def create_app(model: LiveModel, rules: Rules, lanes: Lanes) -> ASGIApp:
         responder = model.responder
         return Health("stale" if model.is_stale else "ok", responder.model, responder.version)
 
-    @app.get("/metrics", response_class=PlainTextResponse, openapi_extra=secured)
+    unauthorised = {"description": REFUSALS[401], "content": {"application/json": {}}}
+
+    @app.get("/metrics", response_class=PlainTextResponse, responses={401: unauthorised}, openapi_extra=secured)
     async def metrics() -> Response:
         """In Prometheus's format."""
         return Response(monitor.page(), media_type=CONTENT_TYPE_LATEST)

@@ -1,6 +1,7 @@
 """The model being served, which follows its alias."""
 
 import logging
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -26,6 +27,9 @@ class LiveModel:
         if is_registry_address(self._address):
             from ganba.tracking.versions import open_registry
 
+            # MLflow would retry for minutes before an outage showed, and the next look is a retry anyway.
+            os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+            os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
             self._client = open_registry(self._address, nearest_workspace())
             self._load_if_moved()
         else:
