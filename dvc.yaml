@@ -40,7 +40,7 @@ stages:
     matrix: {seed: "${seeds}", pad: "${pads}"}
     cmd: sh stage.sh train_pad ${item.seed} ${item.pad}
     params: [pad]
-    deps: ["${code}/train_pad", "data/inputs/pads/${item.pad}", data/corpus]
+    deps: ["${code}/train_pad", "data/inputs/pads/${item.pad}", data/corpus, data/background]
     outs: ["models/seed-${item.seed}/pads/${item.pad}"]
 
   train_classical:
@@ -74,27 +74,27 @@ stages:
   attack:  # The paper's attacks.
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh attack ${item.seed}
-    params: [back_ends.0, attacks, fgsm, pgd, ganba, black_box, evaluation]
-    deps: ["${code}/attack", data/corpus, *asv, *pad, *search, *students, *defences]
+    params: [back_ends.0, attacks, fgsm, pgd, ganba, black_box, beside, evaluation]
+    deps: ["${code}/attack", data/corpus, *asv, &pads "models/seed-${item.seed}/pads", *search, *students, *defences]
     outs: ["results/seed-${item.seed}/white-box", "results/seed-${item.seed}/black-box"]
 
   evaluate:  # Every system, unattacked.
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh evaluate ${item.seed}
-    params: [pads, back_ends, classical]
-    deps: ["${code}/evaluate", data/corpus, *asv, "models/seed-${item.seed}/pads", *defences]
+    params: [pads, back_ends, beside, classical]
+    deps: ["${code}/evaluate", data/corpus, *asv, *pads, *defences]
     outs: ["results/seed-${item.seed}/unattacked", "results/seed-${item.seed}/studies"]
 
   audit:  # An informed attacker's attacks.
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh audit ${item.seed}
-    params: [back_ends.0, audit]
-    deps: ["${code}/audit", data/corpus, *asv, *pad, *surrogate, *defences]
+    params: [back_ends.0, beside, audit]
+    deps: ["${code}/audit", data/corpus, *asv, *pads, *surrogate, *defences]
     outs: ["results/seed-${item.seed}/audit"]
 
   export:  # The defence that did best in the dev audit.
     cmd: sh stage.sh export ${seeds[0]}
-    params: [profile, scenario, corpus.source, back_ends.0, export]
+    params: [profile, scenario, corpus.source, back_ends.0, beside, export]
     deps: ["${code}/export", data/corpus, "models/seed-${seeds[0]}", "results/seed-${seeds[0]}/audit"]
     outs: [export]
 

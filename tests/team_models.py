@@ -62,3 +62,18 @@ def write_fbank_speaker(path, batch="B", opset=14):
     )
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=8), path)
     return weights - weights.mean(0)
+
+
+def write_encoder(folder, family="wav2vec2"):
+    """A pretrained model's folder, at toy size and with random weights."""
+    from transformers import AutoConfig, AutoModel
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
+    sizes |= {"conv_dim": [8] * 7, "num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2}
+    if family == "whisper":
+        sizes = {"d_model": 16, "encoder_layers": 3, "decoder_layers": 1, "encoder_ffn_dim": 16, "decoder_ffn_dim": 16}
+        sizes |= {"encoder_attention_heads": 2, "decoder_attention_heads": 2, "max_source_positions": 50}
+    torch.manual_seed(0)
+    model = AutoModel.from_config(AutoConfig.for_model(family, **sizes)).eval()
+    model.save_pretrained(folder)
+    return model

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 # Voice data is biometric. These libraries read their switches when first imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 
 SAMPLE_RATE = 16_000

@@ -26,6 +26,17 @@ class PadSettings:
 
 
 @dataclass(frozen=True)
+class PretrainedSettings:
+    encoder: str = limited(min_length=1)
+    revision: str | None = limited()
+    layers: int = limited(ge=1)
+    window_frames: int = limited(ge=32, le=3000, multiple_of=2)
+    windows: int = limited(ge=20, le=200_000)
+    fine_tuning_steps: int = limited(ge=0)
+    learning_rate: float = limited(gt=0)
+
+
+@dataclass(frozen=True)
 class AsvSettings:
     width: int = limited(ge=8)
     lda_size: int = limited(ge=2)

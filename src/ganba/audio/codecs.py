@@ -32,3 +32,8 @@ def through_codec(samples: NDArray[np.int16], codec: str, rate_factor: float = 1
         container.mux([*stream.encode(frame), *stream.encode(None)])
     decoded = to_int16(decode(file.getvalue()))[delay : delay + len(samples)]
     return np.pad(decoded, (0, len(samples) - len(decoded)))
+
+
+def through_any_codec(samples: NDArray[np.int16], rng: np.random.Generator) -> NDArray[np.int16]:
+    """One of them at a rate near its usual one, for training."""
+    return through_codec(samples, str(rng.choice(list(CODECS))), rng.uniform(0.6, 1.4))

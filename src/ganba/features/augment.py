@@ -9,6 +9,7 @@ from ganba import SAMPLE_RATE
 
 # In tenths. Speech played at another speed has another pitch and vocal tract, and so counts as another speaker.
 SPEEDS = (10, 9, 11)
+ROOM_SHARE, MICROPHONE_SHARE, NOISE_SHARE = 0.1, 0.5, 0.3
 
 
 def speed_of(copy: np.ndarray) -> np.ndarray:
@@ -53,3 +54,20 @@ def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float
     cosines = torch.linspace(0, np.pi, spectrum.shape[-1], device=waveforms.device).cos()
     noise = torch.fft.irfft(spectrum * (1 + poles**2 - 2 * poles * cosines).rsqrt())[..., :samples]
     return functional.add_noise(waveforms, noise, waveforms.new_tensor(rng.uniform(*decibels, batch)))
+
+
+def through_microphone(waveform: Tensor, rng: np.random.Generator) -> Tensor:
+    """[samples] through a smooth random frequency response, which falls away below some lower limit."""
+    hertz = np.fft.rfftfreq(len(waveform), 1 / SAMPLE_RATE)
+    decibels = np.interp(np.log(hertz + 1), np.linspace(np.log(100), np.log(8000), 8), rng.normal(0, 3, 8))
+    response = 10 ** (decibels / 20) / np.sqrt(1 + (rng.uniform(20, 250) / (hertz + 1)) ** 4)
+    return torch.fft.irfft(torch.fft.rfft(waveform) * waveform.new_tensor(response), len(waveform))
+
+
+def as_recorded_elsewhere(waveform: Tensor, rng: np.random.Generator, with_rooms: bool = True) -> Tensor:
+    """[samples], at times with another room, microphone or noise. A room is itself a sign of replay."""
+    if with_rooms and rng.random() < ROOM_SHARE:
+        waveform = reverberate(waveform, rng)
+    if rng.random() < MICROPHONE_SHARE:
+        waveform = through_microphone(waveform, rng)
+    return add_noise(waveform, rng, (15, 50)) if rng.random() < NOISE_SHARE else waveform

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from ganba.audio.codecs import CODECS, through_codec
+from ganba.audio.codecs import through_any_codec
 from ganba.corpus.store import PackedStore, write_store
 from ganba.defences import DEFENCES
 from ganba.models.pad.detector import Detector
@@ -15,14 +15,12 @@ from ganba.pipeline.subjects import folders_of, load_pad, search_winners
 from ganba.progress import track
 from ganba.settings import RobustSettings
 
-RATE_FACTORS = (0.6, 1.4)
-
 
 def defence_inputs(job: Job, name: str) -> tuple[list[object], list[Path]]:
     """The settings that it trains with, and the trained models that it reads."""
     params, defence, reads = job.params, DEFENCES[name], folders_of(job)
     if defence.is_adaptive:
-        return [params.robust, params.pad.lcnn_widths], reads[:1] if params.robust.network in params.own.pads else []
+        return [params.robust, params.pad.lcnn_widths], reads[:1] if params.robust.network in params.trained_elsewhere else []
     used: list[object] = [params.back_ends[0], params.defence, params.pad.batch_size, params.ganba]
     used += [params.asv, search_winners(job)] if defence.needs_search else []
     used += [params.search] if defence.gradient_attack else []
@@ -30,8 +28,8 @@ def defence_inputs(job: Job, name: str) -> tuple[list[object], list[Path]]:
 
 
 def starting_pad(job: Job, settings: RobustSettings) -> Detector:
-    """One of ours starts afresh, and the user's own as they trained it."""
-    if settings.network in job.params.own.pads:
+    """One of ours starts afresh, and a pretrained one or the user's own as it was trained."""
+    if settings.network in job.params.trained_elsewhere:
         return load_pad(job, job.models("pads", settings.network))
     return new_detector(job.params, settings.network, settings.window_frames, settings.floor_decibels)
 
@@ -50,5 +48,4 @@ def coded_clips(job: Job) -> PackedStore:
 
 
 def _encode(clip: np.ndarray, row: int) -> np.ndarray:
-    rng = np.random.default_rng(row)
-    return through_codec(clip, str(rng.choice(list(CODECS))), rng.uniform(*RATE_FACTORS)) if len(clip) else clip
+    return through_any_codec(clip, np.random.default_rng(row)) if len(clip) else clip

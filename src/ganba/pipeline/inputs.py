@@ -1,5 +1,6 @@
 """Checks on the user's folders, made before any work starts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -142,3 +143,16 @@ def _check_labelled(params: Params, root: Path, in_background: set[str]) -> None
     trained = set(map(identity, in_background))
     tested = dict.fromkeys(one.speaker for one in placed if one.split != "train")
     _refuse_shared("The labelled data", [speaker for speaker in tested if identity(speaker) in trained])
+
+
+def encoder_folder(params: Params, name: str) -> Path | None:
+    """That of a pretrained PAD, or None if its encoder is on the hub."""
+    settings = params.pretrained[name]
+    if (folder := Path(params.own.folder) / Path(settings.encoder).expanduser()).is_dir():
+        return folder
+    if not re.fullmatch(r"[0-9a-f]{40}", settings.revision or ""):
+        raise InputError(
+            f"params.yaml: pretrained.{name}.encoder is not a folder. If {settings.encoder} is on Hugging Face, give "
+            "the full hash of one of its commits as revision, so that its weights cannot change unnoticed."
+        )
+    return None

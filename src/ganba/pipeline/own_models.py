@@ -17,6 +17,7 @@ from ganba.models.pad.detector import Detector, PadSpec
 from ganba.models.pad.loading import build_detector
 from ganba.models.pad.spectrogram import NETWORKS
 from ganba.pipeline.fingerprints import PACKAGE, digest, files_digest
+from ganba.pipeline.inputs import encoder_folder
 from ganba.pipeline.params import Params
 from ganba.storage import plain_copies
 
@@ -27,8 +28,16 @@ def own_code(params: Params) -> OwnCode:
 
 
 def new_detector(params: Params, name: str, frames: int | None = None, floor: float | None = None) -> Detector:
-    frames = frames or params.pad.window_frames
-    spec = PadSpec(name, frames, params.pad.lcnn_widths, floor, params.own.pads.get(name))
+    if settings := params.pretrained.get(name):
+        from ganba.models.pad.pretrained import fetch_encoder
+
+        source = encoder_folder(params, name) or settings.encoder
+        config, weights = fetch_encoder(str(source), settings.revision, settings.layers, settings.window_frames)
+        pad = build_detector(PadSpec(name, settings.window_frames, encoder=config))
+        encoder = pad.get_submodule("foreign.network.encoder")
+        encoder.load_state_dict({key: weights[key] for key in encoder.state_dict()})
+        return pad
+    spec = PadSpec(name, frames or params.pad.window_frames, params.pad.lcnn_widths, floor, params.own.pads.get(name))
     return build_detector(spec, own_code(params))
 
 
@@ -71,9 +80,9 @@ def _is_plain(value: object) -> bool:
 
 def check_networks(params: Params) -> None:
     """Build each one, and refuse now what would otherwise fail after hours of training."""
-    if clash := next((name for name in params.own.pads if name in (*NETWORKS, *params.classical.pads)), None):
-        raise InputError(f"params.yaml: own.pads names {clash!r}, as one of ours is named. Choose another name.")
-    ours, all_pads = list(NETWORKS), [*NETWORKS, *params.own.pads]
+    ours, all_pads = list(NETWORKS), [*NETWORKS, *params.trained_elsewhere]
+    if clash := next((n for n in params.trained_elsewhere if [*all_pads, *params.classical.pads].count(n) > 1), None):
+        raise InputError(f"params.yaml: a PAD is named {clash!r}, as one of ours is named. Choose another name.")
     named = {
         "pads": (params.pads, all_pads),
         "black_box.students": (params.black_box.students, ours),
@@ -92,7 +101,7 @@ def check_networks(params: Params) -> None:
         if name == params.pads[0] and not (pad.has_gradients and trainable(pad)):
             lacks = "all of its parameters are frozen" if pad.has_gradients else "its score has no gradient"
             raise InputError(f"{pad.spec.address} cannot be hardened, as {lacks}. `ganba audit --model` can test it.")
-        if name == params.pads[0] and pad.spec.address:
+        if name in (params.pads[0], *params.beside) and pad.spec.address:
             _check_exportable(pad)
     _check_lengths(
         new_detector(params, params.robust.network).eval(), {"robust.window_frames": params.robust.window_frames}

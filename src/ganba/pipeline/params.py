@@ -32,6 +32,7 @@ from ganba.settings import (
     DefenceSettings,
     GanbaSettings,
     PadSettings,
+    PretrainedSettings,
     RobustSettings,
     StudentSettings,
 )
@@ -181,6 +182,7 @@ class Params(Section):
     attacks: Distinct[Literal["fgsm", "pgd", "ganba"]]
     defences: Distinct[str]
     adaptive_defences: Distinct[str]
+    beside: Distinct[str]
     black_box: BlackBoxParams
     classical: ClassicalParams
     own: OwnParams
@@ -191,6 +193,7 @@ class Params(Section):
     features: FeatureParams
     asv: AsvSettings
     pad: PadSettings
+    pretrained: dict[PadName, PretrainedSettings]
     fgsm: FgsmParams
     pgd: PgdParams
     ganba: GanbaSettings
@@ -217,13 +220,26 @@ class Params(Section):
                     raise ValueError(f"{name} belongs in the list {DEFENCES[name].listed_in}")
         if not self.all_defences:
             raise ValueError("no defence is listed, so there is no hardened system to export")
+        if absent := [name for name in self.beside if name not in self.pads]:
+            raise ValueError(f"beside names {absent[0]}, so add that to pads")
+        if self.beside and not self.adaptive_defences:
+            raise ValueError("the PADs in beside stand beside an adaptive defence, so list one in adaptive_defences")
         if self.own.asv and self.defence.train_asv:
             raise ValueError("defence.train_asv trains our own ASV, so it must be false where own.asv is set")
         return self
 
+    def companions_of(self, defence: str) -> list[str]:
+        return self.beside if defence in self.adaptive_defences else []
+
     def network_of(self, defence: str) -> str:
-        """The PAD that a defence hardens."""
-        return self.robust.network if defence in DEFENCES and DEFENCES[defence].is_adaptive else self.pads[0]
+        """The name of the PAD that a defence gives."""
+        network = self.robust.network if defence in self.adaptive_defences else self.pads[0]
+        return "+".join([network, *self.companions_of(defence)])
+
+    @property
+    def trained_elsewhere(self) -> list[str]:
+        """The PADs that cannot start from nothing."""
+        return [*self.own.pads, *self.pretrained]
 
     @property
     def all_defences(self) -> list[str]:

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from ganba.corpus.rows import held_out_rows, per_row
 from ganba.defences import DEFENCES
@@ -15,6 +16,7 @@ from ganba.features.batches import over_clips
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import Detector
 from ganba.models.pad.loading import load_detector
+from ganba.models.pad.panel import Panel
 from ganba.pipeline.job import Job
 from ganba.pipeline.layout import ASV_WEIGHTS, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
 from ganba.pipeline.own_models import own_code
@@ -51,24 +53,37 @@ def load_board(
 
 
 def folders_of(job: Job, defence: str = NONE) -> list[Path]:
-    """The PAD's and the ASV's: all that `load_subjects` reads."""
+    """The PAD's, the ASV's and any companions': all that `load_subjects` reads."""
     pad = job.models("pads", job.params.pads[0]) if defence == NONE else job.models("defences", defence)
-    return [pad, job.models("asv")]
+    return [pad, job.models("asv"), *(job.models("pads", name) for name in job.params.companions_of(defence))]
 
 
 def load_subjects(job: Job, defence: str = NONE) -> list[Subject]:
     """The first PAD and back end under a defence, and then any version of it with a searched training ε."""
-    (folder, _), how, subjects = folders_of(job, defence), DEFENCES.get(defence), []
+    (folder, _, *companions), how, subjects = folders_of(job, defence), DEFENCES.get(defence), []
     versions = [(SEARCHED if how and how.needs_search else PAPER, folder)]
     versions += [(SEARCHED, folder / SEARCHED)] if (folder / SEARCHED).exists() else []
     for setting, path in versions:
         own_asv = path if (path / ASV_WEIGHTS).exists() else None
         board = load_board(job, np.load(path / PAD_SCORES), None, own_asv, bool(how and how.strict_threshold))
         pad = load_pad(job, path)
+        if companions:
+            pad, board = _with_companions(job, pad, board, companions)
         subjects.append(
             Subject(Labels(pad.spec.architecture, board.back_end, defence=defence, defence_setting=setting), pad, board)
         )
     return subjects
+
+
+def _with_companions(job: Job, pad: Detector, board: Scoreboard, folders: list[Path]) -> tuple[Detector, Scoreboard]:
+    """One PAD of them all. Each keeps the calibration and the threshold that dev gives it alone."""
+    boards = [board, *(load_board(job, np.load(folder / PAD_SCORES)) for folder in folders)]
+    panel = Panel([pad, *(load_pad(job, folder) for folder in folders)])
+    panel.scales.copy_(torch.tensor([each.calibration.scale for each in boards]))
+    panel.thresholds.copy_(torch.tensor([each.calibration.threshold for each in boards]))
+    scores = panel.combined(torch.from_numpy(np.stack([each.pad_scores for each in boards], axis=1))).numpy()
+    # Strict, so that its threshold rises towards 0, where each member is at its own.
+    return panel.to(job.device).eval(), load_board(job, scores, is_strict=True)
 
 
 def load_subject(job: Job, defence: str = NONE) -> Subject:

@@ -45,7 +45,7 @@ HEADINGS = {
 
 
 def system(name: str) -> str:
-    return _SYSTEMS.get(name, name)
+    return "+".join(_SYSTEMS.get(part, part) for part in name.split("+"))
 
 
 def attack(name: str) -> str:

@@ -1,9 +1,10 @@
 """Refuse bad parameters, folders and models, and fingerprint what the other stages start from."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ganba.pipeline.fingerprints import code_digest, digest, folder_digest, stage_names
-from ganba.pipeline.inputs import check_corpus, labelled_digest, own_folders
+from ganba.pipeline.inputs import check_corpus, encoder_folder, labelled_digest, own_folders
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
 
@@ -16,6 +17,11 @@ def run(workspace: Workspace) -> None:
     found |= {part: folder_digest(folder, notes) for part, folder in own_folders(params, workspace.root).items()}
     found |= {"labelled/corpus": labelled_digest(params, workspace.root, notes), "labelled/background": ""}
     found |= _own_models(params) if params.own.pads or params.own.asv else {}
+    for name in filter(params.pretrained.__contains__, params.pads):
+        settings = params.pretrained[name]
+        if encoder := encoder_folder(params, name):
+            settings = replace(settings, encoder=folder_digest(encoder, notes))
+        found[f"pads/{name}"] = digest(settings, params.scenario)
     # The rest takes seconds, and this stage runs every time.
     passed = notes / digest(found, params)
     if not passed.exists():

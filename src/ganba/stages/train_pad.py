@@ -1,25 +1,37 @@
 """Train one undefended neural PAD. The user's own is trained already, and is only scored."""
 
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 
 from ganba.evaluation.results import NONE
-from ganba.pipeline.job import start_job
+from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.own_models import new_detector
+from ganba.pipeline.pretrained import train_pretrained
 from ganba.pipeline.subjects import store_pad
 from ganba.training.pad import train_pad
 
 
 def run(workspace: Workspace, seed: str, name: str) -> None:
-    settings, address = workspace.params.pad, workspace.params.own.pads.get(name)
-    logged = {"address": address} if address else asdict(settings)
-    with (
-        start_job(workspace, "train_pad", seed, name) as job,
-        job.training(f"train_{name}", {"pad": name, "defence": NONE}, logged) as (trainer, tracked),
-    ):
+    params = workspace.params
+    with start_job(workspace, "train_pad", seed, name) as job, job.writing(job.models("pads", name)) as folder:
+        if pretrained := params.pretrained.get(name):
+            # As a part, so that a change to the other PADs' parameters does not run the encoder again.
+            used = (params.scenario, params.pad.batch_size if pretrained.fine_tuning_steps else None)
+            job.part(folder, used, [workspace.data("inputs", "pads", name)], partial(_train, job, name), name)
+        else:
+            _train(job, name, folder)
+
+
+def _train(job: Job, name: str, folder: Path) -> None:
+    address, pretrained = job.params.own.pads.get(name), job.params.pretrained.get(name)
+    logged = {"address": address} if address else asdict(pretrained or job.params.pad)
+    with job.training(f"train_{name}", {"pad": name, "defence": NONE}, logged) as (trainer, tracked):
         pad = trainer.new(lambda: new_detector(job.params, name).eval())
-        if not address:
-            train_pad(pad, job.crops, settings, trainer)
+        if pretrained:
+            train_pretrained(job, pad, pretrained, trainer)
+        elif not address:
+            train_pad(pad, job.crops, job.params.pad, trainer)
         if tracked:
-            with workspace.writing(job.models("pads", name)) as folder:
-                store_pad(job, pad, folder)
+            store_pad(job, pad, folder)

@@ -1,7 +1,8 @@
 """A spoofing detector: audio to a score, which is higher for bona fide speech."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -21,6 +22,15 @@ class PadSpec:
     floor_decibels: float | None = None
     # The `module:function` that makes the user's own network.
     address: str | None = None
+    # The config of a pretrained encoder.
+    encoder: str | None = None
+    members: tuple["PadSpec", ...] = ()
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> "PadSpec":
+        """From its JSON."""
+        members = tuple(map(cls.of, fields.get("members", ())))
+        return replace(cls(**fields), lcnn_widths=tuple(fields["lcnn_widths"]), members=members)
 
 
 class Detector(nn.Module):

@@ -6,18 +6,24 @@ from ganba.models.foreign import ForeignModule
 from ganba.models.own import OwnCode
 from ganba.models.pad.detector import Detector, PadSpec
 from ganba.models.pad.foreign import ForeignDetector
+from ganba.models.pad.panel import Panel
 from ganba.models.pad.spectrogram import SpectrogramDetector
 from ganba.storage import load_tensors, restore
 
 
 def build_detector(spec: PadSpec, own: OwnCode | None = None) -> Detector:
     """Ours start untrained. The user's comes as their function makes it."""
-    if spec.address is None:
-        return SpectrogramDetector(spec)
-    return ForeignDetector(spec, ForeignModule(spec.address, (own or OwnCode()).build(spec.address)))
+    if spec.members:
+        return Panel([build_detector(member, own) for member in spec.members])
+    if spec.address:
+        return ForeignDetector(spec, ForeignModule(spec.address, (own or OwnCode()).build(spec.address)))
+    if spec.encoder:
+        from ganba.models.pad.pretrained import EncoderNetwork
+
+        return ForeignDetector(spec, ForeignModule(spec.architecture, EncoderNetwork(spec.encoder, spec.window_frames)))
+    return SpectrogramDetector(spec)
 
 
 def load_detector(path: Path, own: OwnCode | None = None) -> Detector:
-    weights, spec = load_tensors(path)
-    spec["lcnn_widths"] = tuple(spec["lcnn_widths"])
-    return restore(build_detector(PadSpec(**spec), own), weights, path)
+    weights, fields = load_tensors(path)
+    return restore(build_detector(PadSpec.of(fields), own), weights, path)

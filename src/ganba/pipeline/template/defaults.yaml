@@ -6,11 +6,12 @@ seeds: [0]  # Several give a mean and a spread. The first one's system is export
 
 # What to train and compare. The first PAD and back end are the system that is attacked and hardened.
 # ganba-robust trains robust.network instead.
-pads: [lcnn]  # lcnn, resnet34, senet50, widecnn, or one of own.pads
+pads: [lcnn]  # lcnn, resnet34, senet50, widecnn, or a name under pretrained or own.pads
 back_ends: [plda]  # plda, bvector, cosine
 attacks: [fgsm, pgd, ganba]
 defences: [ganba]  # The paper's white-box GANBA.
 adaptive_defences: [ganba-robust]
+beside: []  # Any of pads. Each is audited and exported together with the adaptive defence's PAD.
 black_box:
   students: []  # Any of the PADs.
   defences: []  # adv-fgsm, adv-pgd, adv-ganba, ganba-black-box
@@ -69,6 +70,15 @@ pad:
   steps: 400
   batch_size: 32
   learning_rate: 0.002
+pretrained:  # Detectors on a speech encoder. One is downloaded only when it is in pads.
+  wav2vec2:
+    encoder: facebook/wav2vec2-base-960h  # A name on Hugging Face, or a folder.
+    revision: 22aad52d435eb6dbaf354bdad9b0da84ce7d6156  # Its commit. null for a folder.
+    layers: 4
+    window_frames: 200
+    windows: 5000  # How many it is trained on. Their features are held in memory, 25 kB each for this one.
+    fine_tuning_steps: 0
+    learning_rate: 0.00002  # Of the fine-tuning.
 
 # ε is in units of natural log power.
 fgsm:
