@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
-from torch import Tensor, nn
+from torch import nn
 
 from ganba.corpus.store import PackedStore
 from ganba.device import mixed_precision
@@ -22,7 +22,7 @@ from ganba.training.crops import crop
 PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 # Points of dev EER that are not worth a weaker penalty, which carries over worse to methods that dev lacks.
 TOLERANCE = 0.5
-CODED_SHARE = 0.25
+CHANGED_SHARE, CODED_SHARE = 0.5, 0.25
 
 
 class Examples(NamedTuple):
@@ -42,16 +42,16 @@ def window_features(
     encode: Callable[[np.ndarray, np.random.Generator], np.ndarray] | None = None,
     with_rooms: bool = True,
 ) -> np.ndarray:
-    """For a random window of each row. With `encode`, a lossy codec, each is changed as recordings differ."""
+    """For a random window of each row. With `encode`, a lossy codec, some are changed as recordings differ."""
     device, parts = network.low_pass.device, []
     size = max(1, BATCH_FRAMES[device.type] * HOP_SAMPLES // network.window_samples // 2)
     for start in track(range(0, len(rows), size), "encoder features"):
         levels = crop((audio[row] for row in rows[start : start + size]), network.window_samples, rng).numpy()
-        if encode:
-            levels = np.stack([encode(clip, rng) if rng.random() < CODED_SHARE else clip for clip in levels])
-        windows: Tensor = to_waveform(torch.from_numpy(levels).to(device))
-        if encode:
-            windows = torch.stack([as_recorded_elsewhere(window, rng, with_rooms) for window in windows])
+        windows = to_waveform(torch.from_numpy(levels).to(device))
+        for row in range(len(levels)):
+            if encode and rng.random() < CHANGED_SHARE:
+                coded = encode(levels[row], rng) if rng.random() < CODED_SHARE else levels[row]
+                windows[row] = as_recorded_elsewhere(to_waveform(torch.from_numpy(coded).to(device)), rng, with_rooms)
         with mixed_precision(device):
             parts.append(network.statistics(windows).cpu().numpy())
     return np.concatenate(parts)
