@@ -50,7 +50,9 @@ class Contender:
 def run(workspace: Workspace, seed: str) -> None:
     with start_job(workspace, "export", seed) as job, workspace.writing(workspace.root / "export") as folder:
         cap = job.params.export.most_misses
-        contenders = [Contender(defence, _worst_case(job, defence, "dev")) for defence in job.params.all_defences]
+        # Only they have the PADs in `beside`, whose worth against unknown spoofs dev cannot show.
+        defences = job.params.adaptive_defences if job.params.beside else job.params.all_defences
+        contenders = [Contender(defence, _worst_case(job, defence, "dev")) for defence in defences]
         best = min(contenders, key=lambda contender: contender.rank(cap))
         if best.worst.figures["miss_pad"] > cap:
             print(f"No defence misses at most {cap:g} % on dev. Exporting the one that misses least.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""A team's own detector and speaker model, from `ganba init` to `ganba verify`."""
+"""A team's own detector and speaker model, with a pretrained detector beside them, from `ganba init` to `ganba verify`."""
 
 import json
 import shutil
@@ -7,8 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
+import ganba
 from ganba.audio.decode import decode
+from ganba.audio.pcm import to_float32
+from ganba.corpus.corpus import Corpus
 from ganba.pipeline.params import read_yaml
 from ganba.storage import load_tensors
 from tests import team_models
@@ -27,6 +31,7 @@ def load():
 def frozen():
     return load().requires_grad_(False)
 """
+PRETRAINED = {"encoder": "encoder", "layers": 2, "window_frames": 100, "windows": 100, "fine_tuning_steps": 2}
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +40,7 @@ def team(tmp_path_factory):
     folder.mkdir()
     shutil.copyfile(team_models.__file__, folder / "layers.py")
     (folder / "ours.py").write_text(LOADER)
+    team_models.write_encoder(folder / "encoder")
     torch.manual_seed(1)
     torch.save(team_models.FixedDetector().state_dict(), folder / "detector.pt")
     return Shell(folder)
@@ -45,6 +51,7 @@ def finished(team):
     tiny = read_yaml(Path(__file__).parents[1] / "tiny.yaml")
     changes = [f"{key}={json.dumps(value)}" for key, value in tiny.items()]
     changes += ["classical.features=[]", "robust.learning_rate=0.01", "attacks=[pgd, ganba]"]
+    changes += ["pads=[ours, wav2vec2]", "beside=[wav2vec2]", f"pretrained.wav2vec2={json.dumps(PRETRAINED)}"]
     options = [part for change in changes for part in ("--set", change)]
     team.run("ganba", "init", "../workspace", "--pad", "ours:load", "--asv", "ours:speaker", *options)
     shell = Shell(team.root.parent / "workspace")
@@ -54,7 +61,7 @@ def finished(team):
 
 def test_their_system_is_the_one_under_study(finished):
     table = finished.results()
-    assert set(table["pad"]) == {"ours"} and set(table.asv) == {"cosine"}
+    assert set(table["pad"]) == {"ours", "wav2vec2", "ours+wav2vec2"} and set(table.asv) == {"cosine"}
     for defence in ("none", "ganba", "ganba-robust"):
         tried = set(table[table.defence == defence].attack)
         assert {"waveform-pgd", "pgd", "generator", "waveform-joint", "filter", "query", "worst-case"} <= tried
@@ -67,6 +74,25 @@ def test_hardening_starts_from_their_weights_and_leaves_the_frozen_ones(finished
     for folder, moved in (("pads/ours", set()), ("defences/ganba", {"head"}), ("defences/ganba-robust", {"head"})):
         saved, _ = load_tensors(finished.root / "models/seed-0" / folder / "pad.safetensors")
         assert {name.split(".")[2] for name in theirs if not torch.equal(saved[name], theirs[name])} == moved
+
+
+def test_fine_tuning_changes_an_encoders_transformer_layers_alone(finished, team):
+    theirs = load_file(team.root / "encoder" / "model.safetensors")
+    saved, _ = load_tensors(finished.root / "models/seed-0/pads/wav2vec2/pad.safetensors")
+    kept = {name: saved[key] for name in theirs if (key := f"foreign.network.encoder.{name}") in saved}
+    moved = {".".join(name.split(".")[:3]) for name in kept if not torch.equal(kept[name], theirs[name])}
+    assert moved == {"encoder.layers.0", "encoder.layers.1"}
+
+
+def test_the_bundles_score_is_that_of_the_stricter_detector_calibrated_again(finished, monkeypatch):
+    monkeypatch.chdir(finished.root)
+    corpus, system = Corpus(finished.root / "data/corpus"), ganba.System(finished.root / "export")
+    panel, rows = ganba.load_model(finished.root / "export").pad, corpus.rows("eval")
+    models = finished.root / "models/seed-0"
+    alone = np.stack([np.load(models / each / "scores.npy") for each in ("defences/ganba-robust", "pads/wav2vec2")], 1)
+    margins = (alone[rows] - panel.thresholds.numpy()) * panel.scales.numpy()
+    shipped = [system.score(to_float32(corpus.audio[row])).score for row in rows]
+    assert set(margins.argmin(1)) == {0, 1} and np.corrcoef(shipped, margins.min(1))[0, 1] > 0.9999
 
 
 def test_it_is_promoted_and_verifies_without_their_code(finished, tmp_path):
