@@ -1,4 +1,4 @@
-"""A team's own detector and speaker model, with a pretrained detector beside them, from `ganba init` to `ganba verify`."""
+"""A team's own detector and speaker model, and a pretrained detector, from `ganba init` to `ganba verify`."""
 
 import json
 import shutil
