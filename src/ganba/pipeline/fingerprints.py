@@ -11,8 +11,6 @@ from ganba.audio.files import walk
 from ganba.progress import track
 
 PACKAGE = Path(__file__).resolve().parents[1]
-# A registered model carries a copy of ganba, which serves it.
-SHIPS_THE_PACKAGE = ("register",)
 # What a library imports of ours, through an entry point.
 PLUGINS = {"mlflow": "ganba.tracking.plugin"}
 
@@ -57,8 +55,6 @@ def code_digest(stage: str) -> str:
 
 def stage_code(stage: str) -> set[Path]:
     """Every module that the stage can import, with any templates that lie beside them."""
-    if stage in SHIPS_THE_PACKAGE:
-        return set(PACKAGE.rglob("*.py"))
     found, waiting = set[Path](), [*_files_of("ganba.cli.main"), *_files_of(f"ganba.stages.{stage}")]
     while waiting:
         if (file := waiting.pop()) not in found:

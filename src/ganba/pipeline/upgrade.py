@@ -34,6 +34,8 @@ KEPT_STAGES = (
     "harden",
 )
 REWRITTEN = ("dvc.yaml", "MLproject", "stage.sh")
+# No stage's outputs any more. In place, they would make the folders that hold them differ from a clone's.
+SET_ASIDE = ("models/seed-*/attacker-asv", "data/coded")
 
 
 def upgrade(workspace: Workspace) -> list[str]:
@@ -104,6 +106,8 @@ def _rewrite(root: Path, earlier: Path, params: Any) -> None:
     if (code := root / "src" / "ganba").is_symlink() or (code.exists() and not (root / "pyproject.toml").exists()):
         code.rename(earlier / "src-ganba")
         subprocess.run(["git", "rm", "-r", "--cached", "--quiet", "--ignore-unmatch", "src/ganba"], check=False)
+    for folder in (folder for pattern in SET_ASIDE for folder in list(root.glob(pattern))):
+        folder.rename(earlier / "-".join(folder.relative_to(root).parts))
     # DVC's experiments copy only what git knows of.
     subprocess.run(["git", "add", *REWRITTEN, "params.yaml"], check=False)
 

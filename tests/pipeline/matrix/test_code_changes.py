@@ -9,7 +9,8 @@ from ganba.pipeline import fingerprints
 from ganba.pipeline.fingerprints import PACKAGE, code_digest, stage_names
 from ganba.pipeline.params import read_yaml
 
-STAGES = [stage for stage in stage_names() if stage != "check"]
+# The other two always run.
+STAGES = [stage for stage in stage_names() if stage not in ("check", "register")]
 
 
 def forget():
@@ -55,11 +56,20 @@ def test_every_stage_depends_on_its_own_fingerprint():
         ("report/sections/audit.py", {"report"}),
         ("cli/metrics.py", set()),
         ("training/robust.py", {"harden"}),
-        ("pipeline/params.py", set(STAGES) - {"register"}),
+        ("pipeline/params.py", set(STAGES)),
     ],
 )
 def test_dvc_sees_an_edit_in_just_the_stages_that_run_it(matrix, package, tmp_path, file, stages):
     workspace = matrix.copy(tmp_path / "copy")
     workspace.env["PYTHONPATH"] = str(package.parent)
     edit(package / file)
-    assert {stage.partition("@")[0] for stage in workspace.stale()} - {"register"} == stages
+    assert {stage.partition("@")[0] for stage in workspace.stale()} == stages
+
+
+def test_an_edit_to_the_serving_code_registers_a_version_that_carries_it(matrix, package, tmp_path):
+    workspace = matrix.copy(tmp_path / "copy")
+    workspace.env["PYTHONPATH"] = str(package.parent)
+    edit(package / "runtime/system.py")
+    assert "version 2, the candidate" in workspace.run("dvc", "repro", "--single-item", "register").stdout
+    carried = {file.read_bytes() for file in workspace.root.glob("mlartifacts/**/runtime/system.py")}
+    assert carried == {(folder / "runtime/system.py").read_bytes() for folder in (PACKAGE, package)}

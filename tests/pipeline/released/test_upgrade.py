@@ -100,6 +100,7 @@ def test_it_asks_for_the_upgrade_then_keeps_everything_and_promotes_and_verifies
     assert read_yaml(workspace.root / "dvc.yaml")["metrics"] == ["reports/metrics.json", "mine.json"]
     assert "# Several give a mean and a spread." in (workspace.root / "params.yaml").read_text("utf-8")
     assert len(workspace.runs()) == runs and not (workspace.root / "src/ganba").exists()
+    assert not (workspace.root / "models/seed-0/attacker-asv").exists()
     assert len(list(workspace.root.glob("production/*/tandem.onnx"))) == 1
 
     output = workspace.run("dvc", "repro").stdout
