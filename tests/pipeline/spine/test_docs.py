@@ -31,7 +31,7 @@ def furnished(workspace):
     accepted = max(clips, key=lambda clip: system.score(clip).score)
     names = ("call.wav", "call.webm", "other.m4a", "extra.wav", "alice-1.wav", "alice-2.wav", "calls/a.wav")
     for name in (*names, "recordings/b.wav", "clones/fake/c.wav"):
-        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(accepted, root / name)
     links = {
         "talkers": "data/sources/talkers",
