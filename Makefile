@@ -9,7 +9,7 @@ demo: .venv/.installed
 	@"$(BIN)/ganba" results
 
 test: lint
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/.installed
 	"$(BIN)/ruff" check .

@@ -23,3 +23,5 @@ def pytest_collection_modifyitems(items):
     """A folder's tests share costly fixtures, so they share a worker."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+    # The longest folders go first, so that the workers finish together.
+    items.sort(key=lambda item: (item.path.parent.name != "spine", item.path.parent.parent.name != "pipeline"))
