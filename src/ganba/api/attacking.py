@@ -19,6 +19,7 @@ from ganba.audio.write import write_audio
 from ganba.device import pick_device
 from ganba.errors import InputError
 from ganba.evaluation.audit.attacker import ATTACKS, FULL_SETTINGS, Attacker
+from ganba.evaluation.measuring import change_size
 from ganba.features.clips import Audio
 from ganba.models.modes import frozen
 from ganba.pipeline.named_models import Model, load_model, subject_of
@@ -89,7 +90,7 @@ def attack(
         chosen = _make(model, victim, name, budget, steps)
         torch.manual_seed(seed)
         attacked = run_attack(chosen, victim, original, claims)
-    change = float(original.replaced(attacked.waveform - original.waveform).rms() / original.rms())
+    change = float(change_size(original, attacked))
     decibels = -20 * math.log10(change) if change else math.inf
     return Attacked(
         name, budget, before, _verdict(model, attacked, voiceprint), decibels, attacked.waveform[0].cpu().numpy()

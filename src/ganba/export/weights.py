@@ -17,7 +17,7 @@ from ganba.tracking.addresses import locate_bundle
 
 def load_tandem(folder: Path, own: OwnCode | None = None) -> Tandem:
     """What `write_bundle` was given, on the CPU. A damaged bundle is refused."""
-    manifest = _checked(folder)
+    manifest = Manifest.load_checked(folder)
     pad, verifier = load_detector(folder / PAD_WEIGHTS, own), Verifier.load(folder / ASV_WEIGHTS, own)
     return Tandem(pad, Calibration(**manifest.calibration), verifier, manifest.back_end, manifest.asv_threshold)
 
@@ -28,13 +28,7 @@ def load_pad(bundle: str | os.PathLike[str], trust: str | Collection[str] = ()) 
     If the bundle holds a network of your own, `trust` must name its `module:function`.
     """
     folder = locate_bundle(os.fspath(bundle))
-    calibration = Calibration(**_checked(folder).calibration)
+    calibration = Calibration(**Manifest.load_checked(folder).calibration)
     return (
         CalibratedPad(load_detector(folder / PAD_WEIGHTS, OwnCode.of(trust)), calibration).eval().requires_grad_(False)
     )
-
-
-def _checked(folder: Path) -> Manifest:
-    manifest = Manifest.load(folder)
-    manifest.read_files(folder)
-    return manifest

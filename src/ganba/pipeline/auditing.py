@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ganba.errors import InputError
 from ganba.evaluation.audit.attacker import FULL_SETTINGS
-from ganba.evaluation.audit.audit import QUICK_BONAFIDE, Audit
+from ganba.evaluation.audit.audit import Audit, bonafide_count
 from ganba.evaluation.audit.masking import is_masked, masking_signs
 from ganba.evaluation.audit.plan import Step, choose, everything, left_out
 from ganba.evaluation.judge import judge, write_scores
@@ -73,7 +73,7 @@ def audit_model(
         raise InputError(f"This workspace has no defence {defence!r}. Choose among {', '.join(trained)}.")
     settings = FULL_SETTINGS if full else workspace.params.audit.quick
     with start_command(workspace, "audit") as job:
-        sample = settings.spoofs and max(settings.spoofs, QUICK_BONAFIDE)
+        sample = bonafide_count(settings)
         subject = load_subject(job, defence) if defence else subject_of(job, load_model(model, trust), sample)
         audit = new_audit(job, subject, settings)
         steps = choose(audit.attacker, only) if only else everything(audit.attacker)

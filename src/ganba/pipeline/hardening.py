@@ -20,9 +20,8 @@ def defence_inputs(job: Job, name: str) -> tuple[list[object], list[Path]]:
     """The settings that it trains with, and the trained models that it reads."""
     params, defence, reads = job.params, DEFENCES[name], folders_of(job)
     if defence.is_adaptive:
-        return [params.robust, params.pad.lcnn_widths], reads[
-            :1
-        ] if params.robust.network in params.trained_elsewhere else []
+        starts_trained = params.robust.network in params.trained_elsewhere
+        return [params.robust, params.pad.lcnn_widths], reads[:1] if starts_trained else []
     used: list[object] = [params.back_ends[0], params.defence, params.pad.batch_size, params.ganba]
     used += [params.asv, search_winners(job)] if defence.needs_search else []
     used += [params.search] if defence.gradient_attack else []

@@ -22,8 +22,7 @@ def register_export(workspace: Workspace) -> int:
 
 
 def register_once(workspace: Workspace, bundle: Path) -> int:
-    manifest, client = Manifest.load(bundle), connect(workspace.root)
-    manifest.read_files(bundle)
+    manifest, client = Manifest.load_checked(bundle), connect(workspace.root)
     if (version := find_registered(client, manifest)) is not None:
         return version
     about, lineage = manifest.about, find_lineage(client, manifest)

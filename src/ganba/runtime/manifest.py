@@ -75,6 +75,13 @@ class Manifest:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({type(error).__name__}: {error}). {_REMEDY}.") from error
 
+    @classmethod
+    def load_checked(cls, folder: Path) -> "Manifest":
+        """`load`, for a bundle whose files must be whole too."""
+        manifest = cls.load(folder)
+        manifest.read_files(folder)
+        return manifest
+
     def read_files(self, folder: Path) -> dict[str, bytes]:
         """The content of every file of the bundle, each checked against its checksum."""
         contents = {}

@@ -18,8 +18,7 @@ from ganba.tracking.versions import LostBundleError, download_bundle
 
 def register_bundle(client: MlflowClient, run_id: str, bundle: Path, description: str, tags: Mapping[str, str]) -> int:
     """Log the bundle as the run's model, and return its new version."""
-    manifest = Manifest.load(bundle)
-    manifest.read_files(bundle)
+    manifest = Manifest.load_checked(bundle)
     with tempfile.TemporaryDirectory() as scratch:
         save_pyfunc(bundle, Path(scratch) / MODEL_FOLDER)
         client.log_artifacts(run_id, str(Path(scratch) / MODEL_FOLDER), MODEL_FOLDER)

@@ -71,7 +71,7 @@ def download_bundle(version: ModelVersion, folder: Path | None = None) -> Path:
     if manifest is None:
         raise LostBundleError(f"{lost}: it holds no bundle.")
     try:
-        Manifest.load(manifest.parent).read_files(manifest.parent)
+        Manifest.load_checked(manifest.parent)
     except InputError as error:
         raise LostBundleError(f"{lost}: {str(error).replace(f'{manifest.parent}/', '')}") from error
     return manifest.parent

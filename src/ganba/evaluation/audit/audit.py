@@ -28,6 +28,11 @@ QUICK_BONAFIDE = 60
 ROUNDING_ROOM = 0.5
 
 
+def bonafide_count(settings: AuditSettings) -> int | None:
+    """How many bona fide clips an audit takes where it has to score them itself. None means all."""
+    return settings.spoofs and max(settings.spoofs, QUICK_BONAFIDE)
+
+
 @dataclass(frozen=True)
 class Finding:
     labels: Labels
@@ -50,8 +55,7 @@ class Audit:
         for number, step in enumerate(steps, start=1):
             print(f"Auditing {split}, {number} of {len(steps)}: {step}", file=sys.stderr)
             if step.name in HARMLESS:
-                count = self.settings.spoofs and max(self.settings.spoofs, QUICK_BONAFIDE)
-                both = np.concatenate([bonafide_rows(self.board.corpus, split, count), rows])
+                both = np.concatenate([bonafide_rows(self.board.corpus, split, bonafide_count(self.settings)), rows])
                 yield self._finding(step, measure_harmless(self.subject, step.name, both), NONE)
                 continue
             seeds = [self._attempt(step, attack, split, rows) for attack in self.attacker.attacks(*step)]
