@@ -1,6 +1,7 @@
 """The contract of every attack, on every kind of detector. Each check is made in NumPy, on what the victim receives."""
 
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
@@ -19,6 +20,7 @@ from ganba.models.foreign import ForeignGraph, ForeignModule
 from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.foreign import ForeignDetector
 from ganba.models.pad.loading import build_detector
+from ganba.models.pad.panel import Panel
 from tests import team_models
 
 
@@ -31,12 +33,20 @@ def as_onnx(network):
     return ForeignDetector(PadSpec("theirs", 32), ForeignGraph("theirs", onnx.ModelProto.SerializeToString(graph)))
 
 
+def pretrained():
+    with TemporaryDirectory() as folder:
+        config = team_models.write_encoder(folder).config.to_json_string()
+    return build_detector(PadSpec("wav2vec2", 100, encoder=config))
+
+
 DETECTORS = {
     "spectrogram": lambda: build_detector(PadSpec("lcnn", 32, (4, 4, 8))),
     "spectrogram, deployed": lambda: build_detector(PadSpec("widecnn", 32, (), 30.0)),
     "fixed length": lambda: theirs(team_models.FixedDetector()),
     "recurrent": lambda: theirs(team_models.RecurrentDetector()),
     "onnx": lambda: as_onnx(team_models.FixedDetector()),
+    "pretrained": pretrained,
+    "several": lambda: Panel([DETECTORS["spectrogram"](), pretrained()]),
 }
 
 
