@@ -97,6 +97,11 @@ def test_an_encoder_that_cannot_be_had_or_used_says_what_to_do(tmp_path, monkeyp
         EncoderNetwork('{"model_type": "bert"}', 100)
 
 
+def test_a_teams_module_may_be_named_after_an_encoder():
+    document = profile_params("demo", "LA", None, None, pad="wav2vec2:load")
+    assert document["pads"] == ["own-wav2vec2"] and document["own"]["pads"] == {"own-wav2vec2": "wav2vec2:load"}
+
+
 def test_the_head_finds_a_known_direction_whatever_the_features_scales():
     rng = np.random.default_rng(0)
 

@@ -61,7 +61,7 @@ def profile_params(
         document["corpus"]["background"] = str(background.expanduser().resolve())
     if pad:
         name = re.sub(r"[^A-Za-z0-9]+", "-", pad.partition(":")[0].rpartition(".")[2]).strip("-")
-        name = f"own-{name}" if not name or name in NETWORKS else name
+        name = f"own-{name}" if not name or name in (*NETWORKS, *document["pretrained"]) else name
         others = list(document["pads"]) if len(document["pads"]) > 1 else []
         merge(document, read_yaml(TEMPLATE / "own-pad.yaml"))
         merge(document, {"own": {"pads": {name: pad}}, "pads": [name, *others], "robust": {"network": name}})
