@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 
 import torch
 
+SETS_WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
+
 
 def pick_device() -> torch.device:
     """This process's GPU if there is one, else the CPU."""
@@ -23,7 +25,8 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    is_capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in SETS_WITHOUT_BFLOAT16
+    return torch.cpu._is_avx512_bf16_supported() and not is_capped
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
