@@ -16,11 +16,18 @@ stages:
     deps: ["${code}/simulate", data/inputs/corpus]
     outs: [data/sources, data/simulated]
 
+  synthesise:  # Spoofs from neural models.
+    matrix: {source: "${neural_spoofs}"}
+    cmd: sh stage.sh synthesise ${item.source}
+    params: [scenario, corpus.source]
+    deps: ["${code}/synthesise", "data/inputs/neural/${item.source}", data/inputs/corpus, data/simulated]
+    outs: ["data/neural/${item.source}"]
+
   ingest:  # Decodes each file once, and stores the ASV's cepstra.
     matrix: {part: [corpus, background]}
     cmd: sh stage.sh ingest ${item.part}
-    params: [scenario, corpus.source, features]
-    deps: ["${code}/ingest", "data/inputs/${item.part}", "data/inputs/labelled/${item.part}", data/sources, data/simulated]
+    params: [scenario, corpus.source, neural_spoofs, features]
+    deps: ["${code}/ingest", "data/inputs/${item.part}", "data/inputs/labelled/${item.part}", data/sources, data/simulated, data/neural]
     outs: ["data/${item.part}", "data/features/asv-mfcc/${item.part}"]
 
   extract:

@@ -20,9 +20,10 @@ from ganba.features.batches import over_clips
 from ganba.metrics.curves import eer
 from ganba.models.pad.detector import Detector
 from ganba.pipeline.auditing import new_audit
-from ganba.pipeline.hardening import coded_clips, starting_pad
+from ganba.pipeline.hardening import starting_pad
 from ganba.pipeline.job import Job, start_command
 from ganba.pipeline.layout import Workspace
+from ganba.pipeline.pools import robust_pools
 from ganba.pipeline.subjects import load_board
 from ganba.settings import AuditSettings
 from ganba.training.robust import train_robust
@@ -42,10 +43,10 @@ AUDIT = AuditSettings(
 
 def train(job: Job, changes: str) -> Detector:
     values = {key: YAML().load(value) for key, value in (change.split("=") for change in changes.split())}
-    settings = replace(job.params.robust, **values)
+    settings = replace(job.params.robust_settings, **values)
     trainer = job.trainer("harden_ganba-robust")
     return train_robust(
-        trainer.new(lambda: starting_pad(job, settings)), job.crops, [coded_clips(job)], settings, trainer
+        trainer.new(lambda: starting_pad(job, settings)), job.crops, robust_pools(job, settings), settings, trainer
     )
 
 

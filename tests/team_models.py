@@ -1,5 +1,7 @@
 """Small models as another team might write them. Nothing here knows of ganba."""
 
+import json
+
 import numpy as np
 import onnx
 import torch
@@ -77,3 +79,22 @@ def write_encoder(folder, family="wav2vec2"):
     model = AutoModel.from_config(AutoConfig.for_model(family, **sizes)).eval()
     model.save_pretrained(folder)
     return model
+
+
+def write_piper_voice(path, hertz):
+    """Piper's ports and files. It says a tone, for 50 ms a phoneme."""
+    tone = np.sin(2 * np.pi * hertz * np.arange(400) / 16_000).astype(np.float32)[None]
+    nodes = [
+        helper.make_node("Concat", ["one", "input_lengths"], ["repeats"], axis=0),
+        helper.make_node("Tile", ["tone", "repeats"], ["output"]),
+    ]
+    ports = (("input", TensorProto.INT64, [1, "n"]), ("input_lengths", TensorProto.INT64, [1]))
+    inputs = [helper.make_tensor_value_info(*port) for port in (*ports, ("scales", TensorProto.FLOAT, [3]))]
+    outputs = [helper.make_tensor_value_info("output", TensorProto.FLOAT, None)]
+    constants = [numpy_helper.from_array(np.array([1]), "one"), numpy_helper.from_array(tone, "tone")]
+    graph = helper.make_graph(nodes, "voice", inputs, outputs, constants)
+    path.parent.mkdir(exist_ok=True)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 15)], ir_version=8), path)
+    ids = {chr(code): [code] for code in range(32, 720)}
+    described = {"phoneme_id_map": ids, "audio": {"sample_rate": 16_000}, "num_speakers": 1}
+    path.with_suffix(".onnx.json").write_text(json.dumps(described))

@@ -90,6 +90,9 @@ class RobustSettings:
     blurred_share: float = limited(ge=0, le=1)
     generator_share: float = limited(ge=0, le=1)
     generator_life: int = limited(ge=1)
+    background_share: float = limited(ge=0, lt=1)
+    other_spoof_share: float = limited(ge=0, le=1)
+    elsewhere_share: float = limited(ge=0, le=1)
     noisy_share: float = limited(ge=0, le=1)
     eight_bit_share: float = limited(ge=0, le=1)
 

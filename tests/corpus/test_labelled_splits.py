@@ -88,3 +88,11 @@ def test_trials_say_the_truth_and_test_no_enrolment_clip(seed):
         clip = clips[trial.utterance]
         assert clip.speaker and not clip.is_enrolment
         assert (clip.speaker == trial.model) == (trial.key != "nontarget")
+
+
+@pytest.mark.parametrize("prefix", "abcde")
+def test_train_keeps_most_pages_and_its_largest(prefix):
+    sizes = enumerate((100, 20, 20, 20, 20, 20, 20))
+    table = [recording(f"{page} {i}", i % 2 == 0, group=f"{prefix}{page}") for page, size in sizes for i in range(size)]
+    placed = split(table, first_good_seed(Units(table, {}), SHARES, alone=False))
+    assert placed[0].split == "train" and len({one.group for one in placed if one.split == "train"}) >= 3

@@ -38,6 +38,7 @@ def write_table(path, rows, seed=0):
 
 def workspace_of(root, *labelled, corpus=None, changes=()):
     (root / ".ganba").mkdir(parents=True)
+    changes = ["neural_spoofs=[]", *changes]
     write_yaml(profile_params("speech", "LA", corpus, None, changes=changes, labelled=labelled), root / "params.yaml")
     check_corpus(Workspace(root).params, root)
     return Workspace(root)

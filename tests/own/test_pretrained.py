@@ -1,6 +1,8 @@
 """The detector on a pretrained encoder, and several detectors as one."""
 
+import copy
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from ganba.errors import InputError
 from ganba.evaluation.thresholds import Calibration
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
+from ganba.fast_layers import use_fast_layers
 from ganba.features.clips import Audio
 from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
@@ -26,7 +29,7 @@ from ganba.pipeline.create import profile_params
 from ganba.pipeline.own_models import new_detector
 from ganba.pipeline.params import check_params
 from ganba.simulate.talkers import draw_talker, speak
-from ganba.training.probe import Examples, balanced_draw, fit_head
+from ganba.training.probe import Examples, fit_head, varied_rows
 from tests.team_models import write_encoder
 
 
@@ -54,12 +57,28 @@ def test_its_features_are_those_of_the_whole_models_first_layers(tmp_path, clip,
             model.encoder,
             extractor(inputs[0] / 20, sampling_rate=16_000, return_tensors="pt").input_features,
         )
-    layers = torch.cat(model(inputs, output_hidden_states=True).hidden_states[1:], dim=2)[0]
+    entering = []
+    for name, layer in model.named_modules():
+        if name.endswith(("fc2", "output_dense")):
+            layer.register_forward_pre_hook(lambda _, inputs: entering.append(inputs[0][0].mean(0)))
+    model(inputs)
     found = network.statistics(torch.tensor(clip[None, :16_000]))[0]
-    np.testing.assert_allclose(found, torch.cat([layers.mean(0), layers.std(0, correction=0)]), atol=1e-3)
+    np.testing.assert_allclose(found, torch.cat(entering), atol=1e-4)
     shorter = detector(tmp_path, layers=2).foreign.network.statistics(torch.tensor(clip[None, :16_000]))[0]
-    np.testing.assert_allclose(shorter[:16], found[:16], atol=1e-5)
-    assert len(shorter) == 2 * 2 * 16
+    np.testing.assert_allclose(shorter, found[: 2 * 16], atol=1e-5)
+
+
+def test_the_fast_layers_have_the_outputs_and_the_gradients_of_transformers_own(tmp_path, clip):
+    plain = write_encoder(tmp_path)
+    use_fast_layers(fast := copy.deepcopy(plain))
+    # Without its top band, as the encoder always hears it.
+    narrow = signal.convolve(clip[:16_000] / clip.std(), signal.firwin(101, 3000, fs=16_000), "same")
+    inputs = torch.tensor(np.stack([narrow, narrow[::-1] + 1])).float().requires_grad_()
+    outputs = [model(inputs).last_hidden_state for model in (plain, fast)]
+    torch.testing.assert_close(*outputs, atol=1e-4, rtol=0)
+    expected, found = (torch.autograd.grad(each[..., 0].sum(), inputs)[0] for each in outputs)
+    assert (found - expected).norm() < 1e-3 * expected.norm()
+    assert list(plain.state_dict()) == list(fast.state_dict())
 
 
 @torch.no_grad()
@@ -119,9 +138,18 @@ def test_the_head_finds_a_known_direction_whatever_the_features_scales():
     )
 
 
-def test_a_small_source_is_drawn_as_often_as_a_large_one():
-    counts = np.bincount(balanced_draw([np.arange(3), np.arange(3, 103)], 60, np.random.default_rng(0)))
-    assert counts[:3].tolist() == [10] * 3 and counts[3:].sum() == 30 and counts[3:].max() == 1
+def test_neither_a_large_source_nor_a_large_page_drowns_a_small_one():
+    sizes = [1000, 1000, 10, 900, 100]
+    corpus = SimpleNamespace(
+        rows=lambda _: np.arange(sum(sizes)),
+        is_bonafide=np.repeat([True, False, False, False, False], sizes),
+        sources=np.repeat(["", "", "neural:mimi", "calls.csv", "calls.csv"], sizes),
+        clusters=np.repeat(np.arange(5), sizes),
+    )
+    rows = varied_rows(corpus, "train", 2 * 280, np.random.default_rng(0))
+    # The spoofs' sources weigh 1, 0.4 and 1.4, and a page the square root of its size.
+    assert np.bincount(corpus.clusters[rows]).tolist() == pytest.approx([280, 100, 40, 105, 35], abs=12)
+    assert np.bincount(rows)[:1000].max() == 1
 
 
 def test_a_bundle_of_two_detectors_rejects_what_either_rejects(tmp_path, clip):

@@ -11,7 +11,7 @@ student: {asv_steps: 20, warm_up_steps: 2, steps: 3}
 defence: {steps: 4, pgd_steps: 1}
 search: {ganba_trials: 2, epsilon_trials: 2, steps: 4, pgd_steps: 1, spoofs: 3}
 evaluation: {spoofs: 4}
-robust: {window_frames: 32, steps: 6, batch_size: 16, attack_steps: 1, generator_life: 3, floor_decibels: 30.0, waveform_budget: 0.012, epsilon: 1.0, noisy_share: 0.3, eight_bit_share: 0.2}
+robust: {window_frames: 32, steps: 6, batch_size: 16, attack_steps: 1, generator_life: 3, floor_decibels: 30.0, waveform_budget: 0.012, epsilon: 1.0, background_share: 0.2, elsewhere_share: 0.3, noisy_share: 0.3, eight_bit_share: 0.2}
 audit:
   surrogate_steps: 2
   quick: {spoofs: 2, pgd_steps: 1, generator_steps: 2, filter_steps: 2, queries: 2}

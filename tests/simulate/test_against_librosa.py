@@ -11,10 +11,10 @@ import scipy.signal
 
 from ganba.audio.decode import decode
 from ganba.audio.files import audio_below
-from ganba.simulate.mel_inversion import invert_mel, mel_spectrogram
+from ganba.simulate.mel_inversion import estimate_phases, through_mel
+from ganba.simulate.stft import stft
 from ganba.simulate.yin import yin
 
-FRAMING = {"n_fft": 1024, "hop_length": 256}
 FIRST_RUN = """
 import sys
 from pathlib import Path
@@ -22,7 +22,7 @@ from ganba.corpus.speakers import read_speakers
 from ganba.simulate.corpus import simulate_corpus
 
 speakers = [type(one)(one.name, one.gender, one.clips[:2]) for one in read_speakers(Path(sys.argv[1]))[:6]]
-simulate_corpus(speakers, Path(sys.argv[2]), "LA", 0, enrolment_clips=1, spoofs_per_clip=6, workers=1)
+simulate_corpus(speakers, Path(sys.argv[2]), "LA", 0, enrolment_clips=1, spoofs_per_clip=9, workers=1)
 print(sorted({"librosa", "numba", "llvmlite"} & set(sys.modules)))
 """
 
@@ -47,14 +47,14 @@ def test_yin_finds_the_pitch_of_a_tone_whose_second_harmonic_is_as_loud(hertz):
     assert np.median(found) == pytest.approx(hertz, rel=0.01)
 
 
-def test_mel_inversion_is_librosas(speech):
-    bank = librosa.filters.mel(sr=16000, n_fft=1024, n_mels=80)
-    mel = bank @ np.abs(librosa.stft(speech, **FRAMING))
-    np.testing.assert_allclose(mel_spectrogram(speech), mel.T, atol=1e-5)
+@pytest.mark.parametrize(("size", "bands", "momentum"), [(1024, 80, 0.99), (800, 64, 0)])
+def test_mel_inversion_is_librosas(speech, size, bands, momentum):
+    bank, framing = librosa.filters.mel(sr=16000, n_fft=size, n_mels=bands), {"n_fft": size, "hop_length": size // 4}
+    magnitude = np.maximum(np.linalg.pinv(bank) @ bank @ np.abs(librosa.stft(speech, **framing)), 0)
+    np.testing.assert_allclose(through_mel(np.abs(stft(speech, size)), bands), magnitude.T, atol=1e-3)
     seeding = {"random_state" if librosa.__version__.startswith("0.") else "rng": np.random.default_rng(1)}
-    magnitude = np.maximum(np.linalg.pinv(bank) @ mel, 0)
-    expected = librosa.griffinlim(magnitude, n_iter=16, length=len(speech), **FRAMING, **seeding)
-    error = invert_mel(mel.T, len(speech), np.random.default_rng(1)) - expected
+    expected = librosa.griffinlim(magnitude, n_iter=16, momentum=momentum, length=len(speech), **framing, **seeding)
+    error = estimate_phases(magnitude.T, len(speech), 16, momentum, np.random.default_rng(1)) - expected
     assert error.std() < 1e-2 * expected.std()
 
 

@@ -107,28 +107,33 @@ def test_a_planted_shortcut_is_found(simulated, tmp_path, spoil):
     assert shortcut_eer(listing) < 15
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_adding_a_speaker_moves_no_other(seed):
+    speakers = speakers_of("fm" * 1000)
+    splits = split_speakers(speakers, seed)
+    assert Counter(splits.values()) == pytest.approx({"train": 1000, "dev": 400, "eval": 600}, abs=80)
+    for count in range(50, 60):
+        assert split_speakers(speakers[:count], seed).items() <= splits.items()
+
+
 @pytest.mark.parametrize("seed", range(20))
-def test_splits_keep_their_shares_in_each_gender(seed):
-    rng = np.random.default_rng(seed)
-    speakers = speakers_of(rng.choice(["f", "m", ""], rng.integers(10, 90)))
-    splits = split_speakers(speakers, rng)
-    for split, share in {"train": 0.5, "dev": 0.2, "eval": 0.3}.items():
-        assert abs(list(splits.values()).count(split) - share * len(speakers)) <= 1
-        for gender in ("f", "m", ""):
-            found = [splits[speaker.name] for speaker in speakers if speaker.gender == gender]
-            assert abs(found.count(split) - share * len(found)) < 2
+@pytest.mark.parametrize("count", [6, 7, 10])
+def test_a_few_speakers_still_give_each_split_two(seed, count):
+    sizes = Counter(split_speakers(speakers_of("f" * count), seed).values())
+    assert len(sizes) == 3 and min(sizes.values()) >= 2
 
 
-def test_two_methods_are_kept_for_eval():
+def test_dev_and_eval_each_have_methods_of_their_own():
     methods = defaultdict(set)
     for member in planned(speakers_of("fm" * 5), "LA"):
         methods[member.split] |= {utterance.method for utterance in member.utterances if utterance.role == "spoof"}
-    assert methods["train"] == methods["dev"] == {"A01", "A02", "A03", "A04", "A05"}
+    assert methods["train"] == {"A01", "A02", "A03", "A04", "A05", "A08", "A09"}
+    assert methods["dev"] == methods["train"] | {"A10", "A11"}
     assert methods["eval"] == methods["train"] | {"A06", "A07"}
 
 
 def test_every_split_has_every_environment_and_replay():
-    members = planned(speakers_of("fm" * 10), "PA", clips=26)
+    members = planned(speakers_of("fm" * 10), "PA", clips=40)
     for split in ("train", "dev", "eval"):
         spoofs = [
             each for member in members if member.split == split for each in member.utterances if each.method != "-"
@@ -147,7 +152,8 @@ def test_non_targets_share_a_known_gender_and_are_capped(tmp_path):
     impostors = [(model, clip) for model, clip, _, key in trials if key == "nontarget"]
     assert all(gender[owner[clip]] in ("", gender[model]) for model, clip in impostors)
     assert Counter(clip for _, clip in impostors) == dict.fromkeys(owner, 10)
-    assert len((lists / "ASVspoof2019.LA.asv.eval.unknown.trn.txt").read_text().splitlines()) == 15
+    enrolled = (lists / "ASVspoof2019.LA.asv.eval.unknown.trn.txt").read_text().splitlines()
+    assert {line.split()[0] for line in enrolled} == {model for model in owner.values() if not gender[model]} != set()
 
 
 def test_a_long_recording_is_cut_and_all_accounted_for(own_talkers, tmp_path):

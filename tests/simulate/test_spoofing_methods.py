@@ -81,7 +81,10 @@ def test_pitch_and_voicing_are_found(hertz):
     assert pitch.voiced[135:].mean() < 0.1
 
 
-@pytest.mark.parametrize(("name", "hertz"), [("A01", 125), ("A02", 125), ("A03", 125), ("A05", 200)])
+@pytest.mark.parametrize(
+    ("name", "hertz"),
+    [("A01", 125), ("A02", 125), ("A03", 125), ("A05", 200), ("A08", 125), ("A09", 200), ("A10", 125), ("A11", 125)],
+)
 def test_vocoders_sing_at_the_right_pitch(name, hertz):
     result = spoof(name, Analysis(buzz(125)), learn_voice([Analysis(buzz(200))]))
     assert np.median(librosa.yin(result, fmin=60, fmax=400, sr=16000)) == pytest.approx(hertz, rel=0.02)

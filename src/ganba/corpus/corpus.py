@@ -42,8 +42,8 @@ class Trials:
 class Corpus:
     """Every column, and `audio`, has one entry per row of the manifest.
 
-    `sources` names the table or folder that a labelled row came from, and is "" for the main corpus's rows.
-    A labelled row's speaker may be "".
+    `sources` names a labelled row's table or folder, or a spoof's neural model, and is "" for the main corpus's rows.
+    Those other rows' speaker may be "".
     """
 
     def __init__(self, folder: Path) -> None:
@@ -107,7 +107,7 @@ class Corpus:
 
     @cached_property
     def is_pad_only(self) -> NDArray[np.bool_]:
-        """The labelled rows that no speaker trial tests."""
+        """The labelled and neural rows that no speaker trial tests."""
         labelled = self.sources != ""
         if labelled.any():
             labelled[self._positions(self._asv_tables[1]["utterance"], self.names)] = False

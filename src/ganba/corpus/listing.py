@@ -12,6 +12,8 @@ Gender = Literal["f", "m", ""]
 SPLITS = ("train", "dev", "eval")
 TRIAL_KEYS = ("target", "nontarget", "spoof")
 NONE = "-"
+# How the `source` of a neural model's spoofs begins.
+NEURAL = "neural:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,7 @@ class Utterance:
     attack: str = NONE  # NONE means bona fide.
     environment: str = NONE
     is_enrolment: bool = False  # Audio that only enrols, and that the PAD is neither trained nor scored on.
-    source: str = ""  # The labelled table or folder that it came from. Only such a clip may lack a speaker.
+    source: str = ""  # Its labelled table or folder, or neural model. Only such a clip may lack a speaker.
     group: str = ""  # What ties a labelled clip to others: its page, session or speaker.
 
 

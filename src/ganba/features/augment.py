@@ -10,6 +10,7 @@ from ganba import SAMPLE_RATE
 # In tenths. Speech played at another speed has another pitch and vocal tract, and so counts as another speaker.
 SPEEDS = (10, 9, 11)
 ROOM_SHARE, MICROPHONE_SHARE, NOISE_SHARE = 0.1, 0.5, 0.3
+NARROW_SHARE = 0.4
 
 
 def speed_of(copy: np.ndarray) -> np.ndarray:
@@ -57,10 +58,12 @@ def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float
 
 
 def through_microphone(waveform: Tensor, rng: np.random.Generator) -> Tensor:
-    """[samples] through a smooth random frequency response, which falls away below some lower limit."""
+    """[samples] through a smooth random frequency response, which falls away at the bottom, and at times the top."""
     hertz = np.fft.rfftfreq(len(waveform), 1 / SAMPLE_RATE)
     decibels = np.interp(np.log(hertz + 1), np.linspace(np.log(100), np.log(8000), 8), rng.normal(0, 3, 8))
     response = 10 ** (decibels / 20) / np.sqrt(1 + (rng.uniform(20, 250) / (hertz + 1)) ** 4)
+    if rng.random() < NARROW_SHARE:
+        response /= np.sqrt(1 + (hertz / rng.uniform(5500, 7800)) ** rng.uniform(12, 100))
     return torch.fft.irfft(torch.fft.rfft(waveform) * waveform.new_tensor(response), len(waveform))
 
 

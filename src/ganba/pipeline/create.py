@@ -11,7 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ganba.atomic import replacing
-from ganba.corpus.labelled.reading import held_out_by_name
+from ganba.corpus.labelled.reading import held_out_by_name, splits_by_name
 from ganba.errors import GanbaError, InputError
 from ganba.models.pad.spectrogram import NETWORKS
 from ganba.pipeline.fingerprints import PACKAGE
@@ -51,9 +51,11 @@ def profile_params(
     document = read_yaml(TEMPLATE / "defaults.yaml")
     if profile != "demo":
         merge(document, read_yaml(TEMPLATE / f"{profile}.yaml"))
-    if matrix or profile == "asvspoof2019":
+    if is_matrix := matrix or profile == "asvspoof2019":
         merge(document, read_yaml(TEMPLATE / "matrix.yaml"))
-    document["scenario"] = scenario
+    merge(document, {"scenario": scenario, "pads": [*document["pads"], *document["beside"]]})
+    if scenario == "PA":
+        merge(document, {"neural_spoofs": []})
     if corpus is not None:
         document["corpus"]["path"] = str(corpus.expanduser().resolve())
         document["corpus"]["source"] = "speakers" if profile == "speech" else profile
@@ -62,7 +64,7 @@ def profile_params(
     if pad:
         name = re.sub(r"[^A-Za-z0-9]+", "-", pad.partition(":")[0].rpartition(".")[2]).strip("-")
         name = f"own-{name}" if not name or name in (*NETWORKS, *document["pretrained"]) else name
-        others = list(document["pads"]) if len(document["pads"]) > 1 else []
+        others = list(document["pads"]) if is_matrix else []
         merge(document, read_yaml(TEMPLATE / "own-pad.yaml"))
         merge(document, {"own": {"pads": {name: pad}}, "pads": [name, *others], "robust": {"network": name}})
     if asv:
@@ -73,10 +75,14 @@ def profile_params(
         document["own"]["folder"] = str(Path.cwd())
     paths = [absolute(path.expanduser()) for path in labelled]
     given = {f"{split}_share": 0.0 for split in held_out_by_name(paths) if split}
+    # What is called train has its test data elsewhere.
+    given |= {"eval_share": 0.0} if paths and set(splits_by_name(paths)) == {"train"} else {}
     merge(document, {"labelled": {"paths": list(map(str, paths)), **given}})
     chosen = [_parse_change(change) for change in changes]
     for change in chosen:
         merge(document, change)
+    if not any("beside" in change for change in chosen):
+        merge(document, {"beside": [name for name in document["beside"] if name in document["pads"]]})
     if labelled:
         _plan_labelled(document, may_stand_alone=profile == "speech" and corpus is None)
         # What the user set outranks the plan.
@@ -86,11 +92,13 @@ def profile_params(
 
 
 def _plan_labelled(document: Any, may_stand_alone: bool) -> None:
+    if document["corpus"]["source"] == LABELLED_ALONE:
+        merge(document, {"neural_spoofs": []})
     params = check_params(document)
     try_alone = params.corpus.source == LABELLED_ALONE or (may_stand_alone and params.corpus.source == "librispeech")
     document["labelled"]["split_seed"], is_alone = plan_labelled(params, Path.cwd(), try_alone)
     if is_alone:
-        document["corpus"]["source"] = LABELLED_ALONE
+        merge(document, {"corpus": {"source": LABELLED_ALONE}, "neural_spoofs": []})
 
 
 def create_workspace(root: Path, document: Any) -> None:
@@ -107,7 +115,7 @@ def create_workspace(root: Path, document: Any) -> None:
         raise InputError(f"{root} holds {', '.join(taken)}, which the pipeline would overwrite. Choose another folder.")
     if shutil.which("git") is None:
         raise GanbaError("A workspace needs git, which is not installed.")
-    check_networks(params)
+    check_networks(params, may_download=False)
     root.mkdir(parents=True, exist_ok=True)
     is_new_repository = not (root / ".git").exists()
     _run(root, "git", "init", "--quiet")

@@ -6,15 +6,18 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.background import background_speakers
 from ganba.corpus.labelled.needs import first_good_seed, missing_for_a_tandem
 from ganba.corpus.labelled.reading import read_labelled
 from ganba.corpus.labelled.recording import Recording, identity
 from ganba.corpus.labelled.splits import Shares, Units
+from ganba.corpus.listing import Listing
 from ganba.corpus.readers import READERS
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
 from ganba.pipeline.fingerprints import digest, noted_digest
+from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import GATHERED_BACKGROUND, GATHERED_TALKERS, LABELLED_ALONE, SIMULATED_SOURCES, Params
 
 
@@ -146,13 +149,25 @@ def _check_labelled(params: Params, root: Path, in_background: set[str]) -> None
 
 
 def encoder_folder(params: Params, name: str) -> Path | None:
-    """That of a pretrained PAD, or None if its encoder is on the hub."""
     settings = params.pretrained[name]
-    if (folder := Path(params.own.folder) / Path(settings.encoder).expanduser()).is_dir():
+    return model_folder(params, f"pretrained.{name}.encoder", settings.encoder, settings.revision)
+
+
+def model_folder(params: Params, key: str, model: str, revision: str | None) -> Path | None:
+    """None if the model that the parameter `key` names is on the hub."""
+    if (folder := Path(params.own.folder) / Path(model).expanduser()).is_dir():
         return folder
-    if not re.fullmatch(r"[0-9a-f]{40}", settings.revision or ""):
+    if not re.fullmatch(r"[0-9a-f]{40}", revision or ""):
         raise InputError(
-            f"params.yaml: pretrained.{name}.encoder is not a folder. If {settings.encoder} is on Hugging Face, give "
-            "the full hash of one of its commits as revision, so that its weights cannot change unnoticed."
+            f"params.yaml: {key} is not a folder. If {model} is on Hugging Face, give the full hash of one of its "
+            "commits as revision, so that its weights cannot change unnoticed."
         )
     return None
+
+
+def main_listing(workspace: Workspace) -> Listing:
+    """The corpus as the user brought it or as the simulator made it."""
+    corpus, scenario = workspace.params.corpus, workspace.params.scenario
+    if reader := READERS.get(corpus.source):
+        return reader(workspace.root / corpus.path, scenario)
+    return read_asvspoof(workspace.data("simulated"), scenario)

@@ -78,7 +78,7 @@ def _is_plain(value: object) -> bool:
     return value is None or isinstance(value, int | float | str)
 
 
-def check_networks(params: Params) -> None:
+def check_networks(params: Params, may_download: bool = True) -> None:
     """Build each one, and refuse now what would otherwise fail after hours of training."""
     ours, all_pads = list(NETWORKS), [*NETWORKS, *params.trained_elsewhere]
     if clash := next((n for n in params.trained_elsewhere if [*all_pads, *params.classical.pads].count(n) > 1), None):
@@ -95,7 +95,9 @@ def check_networks(params: Params) -> None:
             raise InputError(f"params.yaml: {key} names {unknown[0]!r}. Choose among {', '.join(known)}.")
 
     lengths = {"pad.window_frames": params.pad.window_frames, "ganba.crop_frames": params.ganba.crop_frames}
-    for name in dict.fromkeys([*params.pads, *params.black_box.students]):
+    on_hub = {name for name in params.pads if name in params.pretrained and not encoder_folder(params, name)}
+    left_out = set() if may_download else on_hub
+    for name in dict.fromkeys(name for name in (*params.pads, *params.black_box.students) if name not in left_out):
         pad = new_detector(params, name).eval()
         _check_lengths(pad, lengths)
         if name == params.pads[0] and not (pad.has_gradients and trainable(pad)):
@@ -103,9 +105,8 @@ def check_networks(params: Params) -> None:
             raise InputError(f"{pad.spec.address} cannot be hardened, as {lacks}. `ganba audit --model` can test it.")
         if name in (params.pads[0], *params.beside) and pad.spec.address:
             _check_exportable(pad)
-    _check_lengths(
-        new_detector(params, params.robust.network).eval(), {"robust.window_frames": params.robust.window_frames}
-    )
+    if (hardened := params.robust.network) not in left_out:
+        _check_lengths(new_detector(params, hardened).eval(), {"robust.window_frames": params.robust.window_frames})
     if params.own.asv:
         _check_exportable(own_embedder(params))
 

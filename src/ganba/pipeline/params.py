@@ -4,6 +4,7 @@ import difflib
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -106,6 +107,13 @@ class SimulationParams(Section):
     spoofs_per_clip: PositiveInt
 
 
+class NeuralParams(Section):
+    model: str = Field(min_length=1)
+    revision: str | None
+    share: float = Field(gt=0, le=1)
+    voices: Distinct[str]
+
+
 class FeatureParams(Section):
     augmented_copies: Count
 
@@ -190,6 +198,8 @@ class Params(Section):
     labelled: LabelledParams
     gather: GatherParams
     simulation: SimulationParams
+    neural_spoofs: Distinct[str]
+    neural: dict[PadName, NeuralParams]
     features: FeatureParams
     asv: AsvSettings
     pad: PadSettings
@@ -228,6 +238,14 @@ class Params(Section):
             raise ValueError("defence.train_asv trains our own ASV, so it must be false where own.asv is set")
         return self
 
+    @model_validator(mode="after")
+    def _neural_spoofs_fit(self) -> Self:
+        if absent := [name for name in self.neural_spoofs if name not in self.neural]:
+            raise ValueError(f"neural_spoofs names {absent[0]}, so describe that under neural")
+        if self.neural_spoofs and self.corpus.source == LABELLED_ALONE:
+            raise ValueError("neural_spoofs are made from a corpus's clips, so it must be empty where there is none")
+        return self
+
     def companions_of(self, defence: str) -> list[str]:
         return self.beside if defence in self.adaptive_defences else []
 
@@ -235,6 +253,11 @@ class Params(Section):
         """The name of the PAD that a defence gives."""
         network = self.robust.network if defence in self.adaptive_defences else self.pads[0]
         return "+".join([network, *self.companions_of(defence)])
+
+    @property
+    def robust_settings(self) -> RobustSettings:
+        """Under replay, another room or microphone is the very cue."""
+        return self.robust if self.scenario == "LA" else replace(self.robust, elsewhere_share=0.0)
 
     @property
     def trained_elsewhere(self) -> list[str]:

@@ -5,18 +5,17 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from ganba.corpus.rows import held_out_rows, per_row
 from ganba.defences import DEFENCES
 from ganba.evaluation.measuring import Subject
+from ganba.evaluation.panels import seat_panel
 from ganba.evaluation.results import NONE, PAPER, SEARCHED, Labels
 from ganba.evaluation.scoreboard import Scoreboard
 from ganba.features.batches import over_clips
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import Detector
 from ganba.models.pad.loading import load_detector
-from ganba.models.pad.panel import Panel
 from ganba.pipeline.job import Job
 from ganba.pipeline.layout import ASV_WEIGHTS, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
 from ganba.pipeline.own_models import own_code
@@ -68,22 +67,13 @@ def load_subjects(job: Job, defence: str = NONE) -> list[Subject]:
         board = load_board(job, np.load(path / PAD_SCORES), None, own_asv, bool(how and how.strict_threshold))
         pad = load_pad(job, path)
         if companions:
-            pad, board = _with_companions(job, pad, board, companions)
+            boards = [board, *(load_board(job, np.load(folder / PAD_SCORES)) for folder in companions)]
+            panel, board = seat_panel([pad, *(load_pad(job, folder) for folder in companions)], boards)
+            pad = panel.to(job.device)
         subjects.append(
             Subject(Labels(pad.spec.architecture, board.back_end, defence=defence, defence_setting=setting), pad, board)
         )
     return subjects
-
-
-def _with_companions(job: Job, pad: Detector, board: Scoreboard, folders: list[Path]) -> tuple[Detector, Scoreboard]:
-    """One PAD of them all. Each keeps the calibration and the threshold that dev gives it alone."""
-    boards = [board, *(load_board(job, np.load(folder / PAD_SCORES)) for folder in folders)]
-    panel = Panel([pad, *(load_pad(job, folder) for folder in folders)])
-    panel.scales.copy_(torch.tensor([each.calibration.scale for each in boards]))
-    panel.thresholds.copy_(torch.tensor([each.calibration.threshold for each in boards]))
-    scores = panel.combined(torch.from_numpy(np.stack([each.pad_scores for each in boards], axis=1))).numpy()
-    # Strict, so that its threshold rises towards 0, where each member is at its own.
-    return panel.to(job.device).eval(), load_board(job, scores, is_strict=True)
 
 
 def load_subject(job: Job, defence: str = NONE) -> Subject:

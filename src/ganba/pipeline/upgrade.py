@@ -24,6 +24,7 @@ from ganba.stages import check
 # Their outputs are kept. What follows from them is measured and exported again, by the new code.
 KEPT_STAGES = (
     "simulate",
+    "synthesise",
     "ingest",
     "extract",
     "train_asv",

@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
+from ganba.corpus.labelled.splits import lot
 from ganba.corpus.listing import NONE, SPLITS
 from ganba.corpus.speakers import Speaker
 from ganba.errors import InputError
@@ -17,6 +18,7 @@ from ganba.simulate.sources import Source
 Scenario = Literal["LA", "PA"]
 Item = TypeVar("Item")
 
+DEV_SHARE, EVAL_SHARE = 0.2, 0.3
 FEWEST_IN_SPLIT = 2  # A non-target trial and a conversion both need a second speaker.
 
 
@@ -50,7 +52,7 @@ def plan_corpus(
 ) -> list[Member]:
     _check_enough_speech(sources, enrolment_clips)
     rng = np.random.default_rng(seed)
-    splits = split_speakers(speakers, rng)
+    splits = split_speakers(speakers, seed)
     members = [
         Member(f"{scenario}_{number:04d}", speaker, splits[speaker.name])
         for number, speaker in enumerate(speakers, start=1)
@@ -84,16 +86,19 @@ def plan_corpus(
     return planned
 
 
-def split_speakers(speakers: Sequence[Speaker], rng: np.random.Generator) -> dict[str, str]:
-    """The split of each speaker: about 50/20/30, and the same within each gender."""
-    held_out = [max(FEWEST_IN_SPLIT, round(share * len(speakers))) for share in (0.2, 0.3)]
-    sizes = (len(speakers) - sum(held_out), *held_out)
-    # Each split's seats are spread evenly along a queue that is sorted by gender.
-    seats = sorted(
-        ((seat + 0.5) / size, split) for split, size in zip(SPLITS, sizes, strict=True) for seat in range(size)
-    )
-    queue = sorted(_shuffled(speakers, rng), key=lambda speaker: speaker.gender)
-    return {speaker.name: split for speaker, (_, split) in zip(queue, seats, strict=True)}
+def split_speakers(speakers: Sequence[Speaker], seed: int) -> dict[str, str]:
+    """The split of each speaker follows from their own name, so adding one moves no other.
+
+    Only a split that would have too few speakers borrows the nearest of another's.
+    """
+    lots = {speaker.name: lot(seed, speaker.name) for speaker in speakers}
+    queue, count = sorted(lots, key=lots.__getitem__), len(lots)
+    dev = np.clip(sum(drawn < DEV_SHARE for drawn in lots.values()), FEWEST_IN_SPLIT, count - 2 * FEWEST_IN_SPLIT)
+    before_eval = sum(drawn < 1 - EVAL_SHARE for drawn in lots.values())
+    before_eval = np.clip(before_eval, dev + FEWEST_IN_SPLIT, count - FEWEST_IN_SPLIT)
+    return {
+        name: "dev" if place < dev else "train" if place < before_eval else "eval" for place, name in enumerate(queue)
+    }
 
 
 def peers(member: Member, group: Sequence[Member]) -> list[Member]:
@@ -106,7 +111,7 @@ def peers(member: Member, group: Sequence[Member]) -> list[Member]:
 def _methods(scenario: Scenario, split: str) -> Sequence[str]:
     if scenario == "PA":
         return CONFIGURATIONS
-    return [name for name, method in METHODS.items() if split == "eval" or not method.eval_only]
+    return [name for name, method in METHODS.items() if split in method.splits]
 
 
 def _check_enough_speech(sources: dict[str, list[Source]], enrolment_clips: int) -> None:

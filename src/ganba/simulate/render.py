@@ -25,7 +25,7 @@ FADE_SAMPLES = 160
 def render_member(member: Member, folder: Path, scenario: Scenario, seed: int) -> None:
     render = _logical_access if scenario == "LA" else _physical_access
     for utterance, waveform in render(member, seed):
-        write_audio(folder / f"{utterance.name}.flac", finish(waveform, _generator(seed, "finish", utterance.name)))
+        write_audio(folder / f"{utterance.name}.flac", finish(waveform, seeded(seed, "finish", utterance.name)))
 
 
 def finish(waveform: Samples, rng: np.random.Generator) -> Samples:
@@ -47,7 +47,7 @@ def _logical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samp
     for source, utterances in groupby(member.utterances, key=lambda utterance: utterance.source):
         clip = analyses.pop(source, None) or Analysis(source.load())
         for utterance in utterances:
-            method, rng = METHODS.get(utterance.method), _generator(seed, "spoof", utterance.name)
+            method, rng = METHODS.get(utterance.method), seeded(seed, "spoof", utterance.name)
             if method is None:
                 yield utterance, clip.waveform
             elif not isinstance(method, Conversion):
@@ -59,11 +59,11 @@ def _logical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samp
 def _physical_access(member: Member, seed: int) -> Iterator[tuple[Utterance, Samples]]:
     for source, (genuine, *spoofs) in groupby(member.utterances, key=lambda utterance: utterance.source):
         # A clip and its replays share a room that no other clip has, so that the room says nothing of the label.
-        waveform, room = source.load(), draw_room(genuine.environment, _generator(seed, "room", genuine.name))
+        waveform, room = source.load(), draw_room(genuine.environment, seeded(seed, "room", genuine.name))
         yield genuine, reverberate(waveform, room.to_system)
         for spoof in spoofs:
-            yield spoof, replay(waveform, room, spoof.method, _generator(seed, "spoof", spoof.name))
+            yield spoof, replay(waveform, room, spoof.method, seeded(seed, "spoof", spoof.name))
 
 
-def _generator(seed: int, *purpose: object) -> np.random.Generator:
+def seeded(seed: int, *purpose: object) -> np.random.Generator:
     return np.random.default_rng([seed, *" ".join(map(str, purpose)).encode()])

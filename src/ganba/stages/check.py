@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ganba.pipeline.fingerprints import code_digest, digest, folder_digest, stage_names
-from ganba.pipeline.inputs import check_corpus, encoder_folder, labelled_digest, own_folders
+from ganba.pipeline.inputs import check_corpus, encoder_folder, labelled_digest, model_folder, own_folders
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
 
@@ -22,6 +22,13 @@ def run(workspace: Workspace) -> None:
         if encoder := encoder_folder(params, name):
             settings = replace(settings, encoder=folder_digest(encoder, notes))
         found[f"pads/{name}"] = digest(settings, params.scenario)
+    for name in params.neural_spoofs:
+        source = params.neural[name]
+        if weights := model_folder(params, f"neural.{name}.model", source.model, source.revision):
+            source = source.model_copy(update={"model": folder_digest(weights, notes)})
+        found[f"neural/{name}"] = digest(source)
+    # `ingest` depends on this folder even where no source writes to it.
+    workspace.data("neural").mkdir(parents=True, exist_ok=True)
     # The rest takes seconds, and this stage runs every time.
     passed = notes / digest(found, params)
     if not passed.exists():

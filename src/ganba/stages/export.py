@@ -14,11 +14,15 @@ from ganba.evaluation.judge import judge
 from ganba.evaluation.results import WORST_CASE, Result, read_results
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
+from ganba.models.pad.panel import Panel
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.provenance import provenance
 from ganba.pipeline.subjects import load_subject, weights_tags
 from ganba.runtime.reference import describe_dev
+from ganba.storage import weights_digest
+from ganba.tracking.lineage import HARDENED_MEMBER
+from ganba.tracking.runs import PAD_WEIGHTS_TAG
 
 PARITY_CLIPS = 4
 TONE_CLIPS = 1000
@@ -66,6 +70,9 @@ def run(workspace: Workspace, seed: str) -> None:
         about["source"] = job.params.corpus.source
         if (labelled := workspace.data("corpus", SUMMARY_FILE)).exists():
             about["labelled"] = json.loads(labelled.read_bytes())
+        about["neural_spoofs"] = job.params.neural_spoofs
+        if isinstance(subject.pad, Panel):
+            about[HARDENED_MEMBER] = {PAD_WEIGHTS_TAG: weights_digest(subject.pad.members[0])}
         about["audit"] = best.worst.labels.setting
         about |= json.loads(job.results("audit", f"{best.defence}-eval", "audit.json").read_bytes())
         about["embedder"] = board.verifier.embedder.name

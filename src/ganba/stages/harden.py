@@ -13,9 +13,10 @@ from ganba.evaluation.measuring import measure
 from ganba.evaluation.results import REFERENCE_EPSILON, SEARCHED
 from ganba.features.batches import over_clips
 from ganba.metrics.curves import eer
-from ganba.pipeline.hardening import coded_clips, defence_inputs, starting_pad
+from ganba.pipeline.hardening import defence_inputs, starting_pad
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
+from ganba.pipeline.pools import robust_pools
 from ganba.pipeline.speakers import speaker_data, store_verifier
 from ganba.pipeline.subjects import load_subject, search_winners, store_pad
 from ganba.tracking.runs import Run
@@ -34,10 +35,10 @@ def run(workspace: Workspace, seed: str) -> None:
 
 
 def _adaptive(job: Job, name: str, folder: Path) -> None:
-    settings, tags = job.params.robust, {"pad": job.params.robust.network, "defence": name}
+    settings, tags = job.params.robust_settings, {"pad": job.params.robust.network, "defence": name}
     with job.training(f"harden_{name}", tags, asdict(settings)) as (trainer, tracked):
         pad = trainer.new(lambda: starting_pad(job, settings))
-        train_robust(pad, job.crops, [coded_clips(job)], settings, trainer)
+        train_robust(pad, job.crops, robust_pools(job, settings), settings, trainer)
         if tracked:
             store_pad(job, pad, folder)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ganba.corpus.asvspoof import organisers_asv_scores, read_asvspoof
+from ganba.corpus.asvspoof import organisers_asv_scores
 from ganba.corpus.background import read_background
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.ingest import ingest
@@ -22,10 +22,12 @@ from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.augment import augmented_copy
 from ganba.features.batches import to_waveform
 from ganba.metrics.reading import read_asv_scores
+from ganba.pipeline.inputs import main_listing
 from ganba.pipeline.labelled import ingest_with_labelled
 from ganba.pipeline.layout import ORGANISERS_SCORES, Workspace
 from ganba.pipeline.params import GATHERED_BACKGROUND, LABELLED_ALONE
 from ganba.progress import track
+from ganba.simulate.neural.source import with_spoofs
 from ganba.simulate.protocols import read_speaker_ids
 
 CHUNK_CLIPS = 256
@@ -53,16 +55,19 @@ def _ingest_corpus(workspace: Workspace, folder: Path) -> None:
     if corpus.source == LABELLED_ALONE:
         ingest_with_labelled(workspace, Listing(()), {}, folder)
         return
-    source = workspace.root / corpus.path if corpus.source in READERS else workspace.data("simulated")
-    listing = READERS.get(corpus.source, read_asvspoof)(source, scenario)
+    listing = main_listing(workspace)
     _require_trials(listing)
+    listing = with_spoofs(listing, [workspace.data("neural", name) for name in workspace.params.neural_spoofs])
     if not workspace.params.labelled.paths:
         ingest(listing, folder)
     elif corpus.source in READERS:
-        ingest_with_labelled(workspace, listing, {one.speaker: one.speaker for one in listing.utterances}, folder)
+        names = {one.speaker: one.speaker for one in listing.utterances if one.speaker}
+        ingest_with_labelled(workspace, listing, names, folder)
     else:
-        ingest_with_labelled(workspace, listing, read_speaker_ids(source), folder)
-    if corpus.source == "asvspoof2019" and (scores := organisers_asv_scores(source, scenario, "eval")):
+        ingest_with_labelled(workspace, listing, read_speaker_ids(workspace.data("simulated")), folder)
+    if corpus.source == "asvspoof2019" and (
+        scores := organisers_asv_scores(workspace.root / corpus.path, scenario, "eval")
+    ):
         read_asv_scores(scores)
         shutil.copyfile(scores, folder / ORGANISERS_SCORES)
 

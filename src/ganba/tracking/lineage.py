@@ -20,8 +20,11 @@ class Role:
     names: tuple[str, ...]
 
 
+PAD_TRAINING = "pad_training_run"
+# In the `about` of a bundle with several PADs: the tags of the one that was hardened.
+HARDENED_MEMBER = "hardened_member"
 ROLES = {
-    "pad_training_run": Role("The PAD's training", PAD_WEIGHTS_TAG, ("defence",), ("harden_", "train_")),
+    PAD_TRAINING: Role("The PAD's training", PAD_WEIGHTS_TAG, ("defence",), ("harden_", "train_")),
     "asv_training_run": Role("The ASV's training", ASV_WEIGHTS_TAG, (), ("train_asv", "harden_")),
     "dev_audit_run": Role("The audit on dev", PAD_WEIGHTS_TAG, ("defence", "asv", ASV_WEIGHTS_TAG), ("audit_dev_",)),
     "eval_audit_run": Role("The audit on eval", PAD_WEIGHTS_TAG, ("defence", "asv", ASV_WEIGHTS_TAG), ("audit_eval_",)),
@@ -38,16 +41,17 @@ def find_lineage(client: MlflowClient, manifest: Manifest) -> dict[str, Run]:
         runs = [
             run for query in queries for run in client.search_runs(experiments, query, order_by=["start_time DESC"])
         ]
-        exact = [run for run in runs if _agrees(run, manifest, (role.digest, *role.same))]
+        about = dict(manifest.about) | (manifest.about.get(HARDENED_MEMBER, {}) if key == PAD_TRAINING else {})
+        exact = [run for run in runs if _agrees(run, about, (role.digest, *role.same))]
         # Version 0.1 tagged no weights.
-        likely = [run for run in runs if role.digest not in run.data.tags and _agrees(run, manifest, role.same)]
+        likely = [run for run in runs if role.digest not in run.data.tags and _agrees(run, about, role.same)]
         if candidates := exact or likely:
             found[key] = candidates[0]
     return found
 
 
-def _agrees(run: Run, manifest: Manifest, names: tuple[str, ...]) -> bool:
-    return all(run.data.tags.get(name) == manifest.about.get(name) for name in ("data_hash", *names))
+def _agrees(run: Run, about: Mapping[str, object], names: tuple[str, ...]) -> bool:
+    return all(run.data.tags.get(name) == about.get(name) for name in ("data_hash", *names))
 
 
 def describe_lineage(lineage: Mapping[str, Run]) -> str:

@@ -25,6 +25,8 @@ def model_card(manifest: Manifest) -> str:
     about = manifest.about
     rates = [f"{name:22}" + "".join(f"{about[column][name]:20.1f}" for column in COLUMNS) for name in about["dev"]]
     domain = DOMAINS.get(about["source"], f"the corpus {about['source']}")
+    if neural := about.get("neural_spoofs"):
+        domain += f", and neural ones by {markdown_text(', '.join(neural))}"
     asv = f"{about.get('embedder', 'TDNN')} and {about['asv']}"
     masking = f"**Its gradients are masked, so its audit cannot be trusted.** {' '.join(about['masked'])}"
     return "\n".join(

@@ -30,6 +30,21 @@ def crop(clips: Iterable[np.ndarray], length: int, rng: np.random.Generator) -> 
 
 
 @dataclass(frozen=True)
+class Pool:
+    """Clips of one class. `versions` hold different renderings of the same `rows`."""
+
+    versions: Sequence[PackedStore]
+    rows: np.ndarray
+    weight: float
+
+
+def draw_clips(pools: Sequence[Pool], count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    weights = np.array([pool.weight for pool in pools])
+    chosen = (pools[index] for index in rng.choice(len(pools), count, p=weights / weights.sum()))
+    return [pool.versions[rng.integers(len(pool.versions))][rng.choice(pool.rows)] for pool in chosen]
+
+
+@dataclass(frozen=True)
 class TrainCrops:
     """Crops of the train split, the only one that networks are fitted on."""
 
@@ -45,11 +60,11 @@ class TrainCrops:
             raise InputError("The train split needs both bona fide and spoofed clips. Check its protocol.")
         return cls(corpus, bonafide, spoofs, device)
 
-    def crops(
-        self, rows: np.ndarray, samples: int, rng: np.random.Generator, versions: Sequence[PackedStore] = ()
-    ) -> Audio:
-        """Each at a random gain. `versions` hold other renderings of the rows to choose among."""
-        stores = [self.corpus.audio, *versions]
-        levels = crop((stores[rng.integers(len(stores)) if versions else 0][row] for row in rows), samples, rng)
-        gains = torch.tensor(10 ** (rng.uniform(-1, 1, (len(rows), 1)) * GAIN_DECIBELS / 20), dtype=torch.float32)
+    def crops(self, rows: np.ndarray, samples: int, rng: np.random.Generator) -> Audio:
+        return self.crops_of((self.corpus.audio[row] for row in rows), samples, rng)
+
+    def crops_of(self, clips: Iterable[np.ndarray], samples: int, rng: np.random.Generator) -> Audio:
+        """Each at a random gain."""
+        levels = crop(clips, samples, rng)
+        gains = torch.tensor(10 ** (rng.uniform(-1, 1, (len(levels), 1)) * GAIN_DECIBELS / 20), dtype=torch.float32)
         return Audio(to_waveform(levels.to(self.device)) * gains.to(self.device))

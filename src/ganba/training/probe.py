@@ -1,13 +1,15 @@
 """Fitting a head to a frozen encoder, whose features are computed once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Ridge
 from torch import nn
 
+from ganba.corpus.corpus import Corpus
+from ganba.corpus.listing import NEURAL
 from ganba.corpus.store import PackedStore
 from ganba.device import mixed_precision
 from ganba.features.augment import as_recorded_elsewhere
@@ -18,16 +20,16 @@ from ganba.models.pad.pretrained import EncoderNetwork
 from ganba.progress import track
 from ganba.training.crops import crop
 
-# The inverse strengths of the penalty, strongest first.
-PENALTIES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
-# Points of dev EER that are not worth a weaker penalty, which carries over worse to methods that dev lacks.
-TOLERANCE = 0.5
+# For each example and feature, so that the same values suit any number of either.
+PENALTIES = (1e-3, 3e-4, 1e-4)
+# The two classes are fitted to plus and minus this, which fine-tuning can take as a logit.
+AIMED_MARGIN = 4.0
 CHANGED_SHARE, CODED_SHARE = 0.5, 0.25
+# Of each neural source and each labelled one within a class, beside the corpus's 1.
+NEURAL_WEIGHT, LABELLED_WEIGHT = 0.4, 1.4
 
 
 class Examples(NamedTuple):
-    """Each source of recordings counts as much as any other, so that a large one does not drown a small one."""
-
     features: np.ndarray
     is_bonafide: np.ndarray
     sources: np.ndarray
@@ -43,7 +45,9 @@ def window_features(
     with_rooms: bool = True,
 ) -> np.ndarray:
     """For a random window of each row. With `encode`, a lossy codec, some are changed as recordings differ."""
-    device, parts = network.low_pass.device, []
+    device = network.low_pass.device
+    # In one piece, since small results that stay between large freed blocks make the heap grow without end.
+    features = np.empty((len(rows), network.head.in_features), np.float32)
     size = max(1, BATCH_FRAMES[device.type] * HOP_SAMPLES // network.window_samples // 2)
     for start in track(range(0, len(rows), size), "encoder features"):
         levels = crop((audio[row] for row in rows[start : start + size]), network.window_samples, rng).numpy()
@@ -53,30 +57,39 @@ def window_features(
                 coded = encode(levels[row], rng) if rng.random() < CODED_SHARE else levels[row]
                 windows[row] = as_recorded_elsewhere(to_waveform(torch.from_numpy(coded).to(device)), rng, with_rooms)
         with mixed_precision(device):
-            parts.append(network.statistics(windows).cpu().numpy())
-    return np.concatenate(parts)
+            features[start : start + size] = network.statistics(windows).cpu().numpy()
+    return features
 
 
-def balanced_draw(groups: Sequence[np.ndarray], count: int, rng: np.random.Generator) -> np.ndarray:
-    """`count` rows, as many from each group, and within a group each about as often."""
-    return np.concatenate([np.resize(rng.permutation(rows), max(1, count // len(groups))) for rows in groups])
+def varied_rows(corpus: Corpus, split: str, count: int, rng: np.random.Generator) -> np.ndarray:
+    """As many of each class. A large source does not drown a small one, nor one speaker or page the rest of theirs."""
+    rows, drawn = corpus.rows(split), []
+    for of_class in (rows[corpus.is_bonafide[rows]], rows[~corpus.is_bonafide[rows]]):
+        of_class = rng.permutation(of_class)
+        sources, weights = corpus.sources[of_class], np.empty(len(of_class))
+        for source in np.unique(sources):
+            clusters = corpus.clusters[of_class[sources == source]]
+            _, cluster, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+            total = NEURAL_WEIGHT if source.startswith(NEURAL) else LABELLED_WEIGHT if source else 1
+            weights[sources == source] = total / np.sqrt(sizes[cluster]) / np.sqrt(sizes).sum()
+        # At even steps along the weights, so that no row comes twice before one as heavy has come once.
+        steps = (np.arange(count // 2) + 0.5) / (count // 2) * weights.sum()
+        drawn.append(of_class[np.searchsorted(np.cumsum(weights), steps)])
+    return np.concatenate(drawn)
 
 
 def fit_head(head: nn.Linear, train: Examples, dev: Examples) -> dict[str, float]:
-    """Logistic regression, with its penalty chosen on dev. Returns that and its dev EER, a mean over the sources."""
+    """Ridge regression, with its penalty chosen on dev. Returns that and its dev EER, a mean over the sources."""
     mean, deviation = train.features.mean(0), train.features.std(0) + 1e-6
-    features, fitted = (train.features - mean) / deviation, []
-    model = LogisticRegression(max_iter=300, class_weight="balanced", warm_start=True)
-    for penalty in PENALTIES:
-        # Scaled so that the same values suit any number of examples.
-        model.set_params(C=penalty * 100 / len(features)).fit(features, train.is_bonafide)
-        weights = model.coef_[0] / deviation
-        bias = model.intercept_[0] - weights @ mean
-        fitted.append((_mean_eer(dev, dev.features @ weights), penalty, weights, bias))
-    best = min(rate for rate, *_ in fitted)
-    rate, penalty, weights, bias = next(each for each in fitted if each[0] <= best + TOLERANCE)
-    head.load_state_dict({"weight": torch.tensor(weights[None]), "bias": torch.tensor([bias])})
-    return {"penalty": penalty, "dev_eer_windows": rate}
+    aims = np.where(train.is_bonafide, AIMED_MARGIN, -AIMED_MARGIN).astype(np.float32)
+    # A column of aims for each penalty, which then share one product of the features.
+    model = Ridge(np.array(PENALTIES) * train.features.size, fit_intercept=False, copy_X=False, solver="cholesky")
+    weights = model.fit((train.features - mean) / deviation, np.tile(aims[:, None], len(PENALTIES))).coef_ / deviation
+    rates = [_mean_eer(dev, dev.features @ each) for each in weights]
+    best = int(np.argmin(rates))
+    middle = np.mean([train.features[train.is_bonafide == label].mean(0) for label in (True, False)], axis=0)
+    head.load_state_dict({"weight": torch.tensor(weights[[best]]), "bias": torch.tensor([-weights[best] @ middle])})
+    return {"penalty": PENALTIES[best], "dev_eer_windows": rates[best]}
 
 
 def _mean_eer(examples: Examples, scores: np.ndarray) -> float:

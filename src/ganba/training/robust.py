@@ -14,12 +14,11 @@ from ganba.attacks.budgets import Box, GainBudget, SampleBudget
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.attacks.victim import Victim
-from ganba.corpus.store import PackedStore
-from ganba.features.augment import add_noise, to_eight_bits
+from ganba.features.augment import add_noise, as_recorded_elsewhere, to_eight_bits
 from ganba.features.clips import Audio
 from ganba.models.pad.detector import Detector
 from ganba.settings import RobustSettings
-from ganba.training.crops import TrainCrops
+from ganba.training.crops import Pool, TrainCrops, draw_clips
 from ganba.training.generators import on_spoofs
 from ganba.training.loop import Draw, Objective, Trainer
 from ganba.training.pad import WEIGHT_DECAY, classification_loss, dev_eer
@@ -36,12 +35,13 @@ AIMED_SCORE, LARGEST_CHANGE = 3.0, 3.0
 # Attacked spoofs crowd bona fide speech towards the boundary. A steady pull keeps it near the top instead.
 PULL, PULLED_UP_TO = 0.05, 6.0
 
+# Of bona fide speech, and of spoofs.
+Pools = tuple[Sequence[Pool], Sequence[Pool]]
 
-def train_robust(
-    pad: Detector, data: TrainCrops, coded: Sequence[PackedStore], settings: RobustSettings, trainer: Trainer
-) -> Detector:
-    """Train the PAD in place. `coded` holds the train clips after lossy codecs."""
-    game = _Game(Victim(pad), Generator(GENERATOR_CHANNELS).to(trainer.device), data, coded, settings, trainer)
+
+def train_robust(pad: Detector, data: TrainCrops, pools: Pools, settings: RobustSettings, trainer: Trainer) -> Detector:
+    """Train the PAD in place. The generator learns from `data`, and the PAD from `pools`."""
+    game = _Game(Victim(pad), Generator(GENERATOR_CHANNELS).to(trainer.device), data, pools, settings, trainer)
     objectives = [Objective("pad", pad, game.pad_loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)]
     if settings.generator_share:
         objectives.append(
@@ -56,7 +56,7 @@ class _Game:
     victim: Victim
     generator: Generator
     data: TrainCrops
-    coded: Sequence[PackedStore]
+    pools: Pools
     settings: RobustSettings
     trainer: Trainer
 
@@ -70,21 +70,23 @@ class _Game:
 
     def pad_loss(self, module: nn.Module, draw: Draw) -> Tensor:
         rng, half = draw.rng, max(2, draw.share(self.settings.batch_size) // 2)
-        rows = np.concatenate([rng.choice(self.data.spoofs, half), rng.choice(self.data.bonafide, half)])
-        crops, pad = self._as_recorded(rows, rng), self.victim.pad
+        bonafide, spoofs = (draw_clips(pools, half, rng) for pools in self.pools)
+        crops, pad = self._as_recorded(spoofs + bonafide, rng), self.victim.pad
         inputs = pad.front_end(crops)
         for positions, attack in self._attacks(half, draw):
             inputs[positions] = pad.front_end(run_attack(attack, self.victim, crops.subset(positions)))
         margins, is_bonafide = module(inputs), torch.arange(2 * half, device=self.data.device) >= half
         return classification_loss(margins, is_bonafide) + PULL * (PULLED_UP_TO - margins[half:]).relu().mean()
 
-    def _as_recorded(self, rows: np.ndarray, rng: np.random.Generator) -> Audio:
-        """Crops of either class, with the gain, codecs, noise and rounding of users' audio."""
-        waveforms = self.data.crops(rows, self.victim.pad.crop_samples(), rng, self.coded).waveform
-        noisy = np.flatnonzero(rng.random(len(rows)) < self.settings.noisy_share)
+    def _as_recorded(self, clips: list[np.ndarray], rng: np.random.Generator) -> Audio:
+        """Crops of either class, with the gain, rooms, microphones, noise and rounding of users' audio."""
+        waveforms = self.data.crops_of(clips, self.victim.pad.crop_samples(), rng).waveform
+        for moved in np.flatnonzero(rng.random(len(clips)) < self.settings.elsewhere_share):
+            waveforms[moved] = as_recorded_elsewhere(waveforms[moved], rng)
+        noisy = np.flatnonzero(rng.random(len(clips)) < self.settings.noisy_share)
         if len(noisy):
             waveforms[noisy] = add_noise(waveforms[noisy], rng, NOISE_DECIBELS)
-        coarse = np.flatnonzero(rng.random(len(rows)) < self.settings.eight_bit_share)
+        coarse = np.flatnonzero(rng.random(len(clips)) < self.settings.eight_bit_share)
         waveforms[coarse] = to_eight_bits(waveforms[coarse])
         return Audio(waveforms).rounded()
 

@@ -11,6 +11,7 @@ from ganba.models.pad.loading import build_detector
 from ganba.pipeline.job import start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.own_models import new_detector
+from ganba.pipeline.pools import robust_pools
 from ganba.pipeline.speakers import speaker_data
 from ganba.pipeline.subjects import load_subject
 from ganba.training.asv import new_verifier, speaker_objective
@@ -29,7 +30,8 @@ if __name__ == "__main__":
         plan = Hardening(replace(load_subject(job).victim, pad=pad), job.crops, 8, params.defence, params.ganba)
         own = build_detector(PadSpec("own", 32, address=THEIRS), OwnCode({THEIRS: Path(__file__).parents[2]}))
         models = {"pad": pad, "asv": verifier, "ganba": harden(DEFENCES["ganba"], plan, trainer).pad}
+        pools = robust_pools(job, params.robust)
         for name, start in (("robust", copy.deepcopy(pad)), ("own", own)):
-            models[name] = train_robust(start, job.crops, [], params.robust, trainer)
+            models[name] = train_robust(start, job.crops, pools, params.robust, trainer)
         for name, model in models.items():
             model.save(Path(f"{name}-{job.processes.rank}"))

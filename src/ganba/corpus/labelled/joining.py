@@ -36,7 +36,7 @@ def join(main: Listing, recordings: Sequence[Recording], people: Mapping[str, st
 
 def _utterances(main: Listing, recordings: Sequence[Recording], people: Mapping[str, str]) -> list[Utterance]:
     # The simulator names its speakers and methods as ASVspoof does, but they are not the same ones.
-    taken_speakers = {one.speaker for one in main.utterances} | {model.model for model in main.enrolment}
+    taken_speakers = {one.speaker for one in main.utterances if one.speaker} | {one.model for one in main.enrolment}
     taken_methods, spellings, rows = {one.attack for one in main.utterances}, dict(people), []
     for one in recordings:
         speaker = spellings.setdefault(identity(one.speaker), _apart(one.speaker, taken_speakers))

@@ -12,6 +12,8 @@ SEEDS_TRIED = 100
 # Bounds the search on a large set, which has its speakers in every split under nearly any seed.
 CLIPS_TRIED = 2_000_000
 FEWEST_TRAINING_SPEAKERS = 3
+# Of the clips, and of the speakers or sources: variety is what train cannot spare.
+LEAST_OF_SHARE, MOST_OF_SHARE = 0.5, 1.75
 
 
 def missing_classes(recordings: Sequence[Recording], splits: Sequence[str] = SPLITS) -> Iterator[str]:
@@ -35,6 +37,13 @@ def missing_for_a_tandem(recordings: Sequence[Recording]) -> Iterator[str]:
             yield f"{split} has no spoof of a speaker with enough bona fide clips"
 
 
+def _far_from_shares(counts: Counter[str], shares: Shares) -> int:
+    wanted = {"dev": shares.dev * counts.total(), "eval": shares.eval * counts.total()}
+    return sum(
+        not LEAST_OF_SHARE * size <= counts[split] <= MOST_OF_SHARE * size for split, size in wanted.items() if size
+    )
+
+
 def first_good_seed(units: Units, shares: Shares, alone: bool) -> int:
     """A few speakers or groups may all fall in one split. Failing a seed without faults, the one with the mildest."""
     wanted = [split for split, share in zip(SPLITS, (1, shares.dev, shares.eval), strict=True) if share]
@@ -48,7 +57,8 @@ def first_good_seed(units: Units, shares: Shares, alone: bool) -> int:
             len(list(missing_for_a_tandem(placed))) if alone else 0,
             *(len(list(missing_classes(placed, [split]))) - unavoidable for split in wanted),
             sizes["train"] < max(sizes.values()),
-            (sizes["dev"] < shares.dev * len(placed) / 2) + (sizes["eval"] < shares.eval * len(placed) / 2),
+            _far_from_shares(sizes, shares),
+            _far_from_shares(Counter({one.group or one.name: one.split for one in placed}.values()), shares),
         )
         if not any(faults):
             return seed

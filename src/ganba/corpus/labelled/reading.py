@@ -49,8 +49,12 @@ def _source_names(paths: Sequence[Path]) -> list[str]:
     raise InputError("The same labelled table or folder is given twice. Give it once.")
 
 
+def splits_by_name(paths: Sequence[Path]) -> list[str]:
+    words = [set(filter(None, map(as_split, re.split(r"[\W_]", path.name)))) for path in paths]
+    return [found.pop() if len(found) == 1 else "" for found in words]
+
+
 def held_out_by_name(paths: Sequence[Path]) -> list[str]:
     """Beside a train.csv, a test.csv is not meant to be trained on."""
-    words = [set(filter(None, map(as_split, re.split(r"[\W_]", path.name)))) for path in paths]
-    named = [found.pop() if len(found) == 1 else "" for found in words]
+    named = splits_by_name(paths)
     return [split if "train" in named and split != "train" else "" for split in named]

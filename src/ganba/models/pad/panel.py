@@ -36,7 +36,15 @@ class Panel(Detector):
         return ((scores - self.thresholds) * self.scales).amin(1)
 
     def score(self, audio: Audio) -> Tensor:
-        return self.combined(torch.stack([member.score(audio) for member in self._members], dim=1))
+        if not audio.waveform.requires_grad or audio.waveform.is_cuda or torch.onnx.is_in_onnx_export():
+            return self.combined(torch.stack([member.score(audio) for member in self._members], dim=1))
+        clips = (clip for piece in audio.unpadded() for clip in piece.split(1))
+        return torch.cat([self._lowest(Audio(clip)) for clip in clips])
+
+    def _lowest(self, clip: Audio) -> Tensor:
+        """Of one clip. The other members' gradients are zero, and in this way are never computed."""
+        members = zip(self._members, self.thresholds, self.scales, strict=True)
+        return min(((member.score(clip) - threshold) * scale for member, threshold, scale in members), key=Tensor.item)
 
     def margin(self, crops: Audio) -> Tensor:
         return self.score(crops)

@@ -1,6 +1,10 @@
-"""The first layers of a pretrained speech encoder, with a linear head on the mean and deviation of each."""
+"""The first layers of a pretrained speech encoder, with a linear head on the mean of each one's hidden units.
+
+Those of its feed-forward block respond to one pattern each, so their means keep what a mean of its output blurs.
+"""
 
 import json
+from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -10,7 +14,9 @@ from torch.nn import functional
 
 from ganba import SAMPLE_RATE
 from ganba.errors import InputError
+from ganba.fast_layers import use_fast_layers
 from ganba.features.spectrogram import HOP_SAMPLES, WINDOW_SAMPLES
+from ganba.hub import load_model
 
 # transformers' names. A saved detector can name no other, so loading one imports nothing else.
 WAVEFORM_FAMILIES = ("wav2vec2", "wavlm", "hubert")
@@ -38,8 +44,10 @@ class EncoderNetwork(nn.Module):
         settings = AutoConfig.for_model(family, **fields)
         model = AutoModel.from_config(settings, attn_implementation="eager", dtype=torch.float32)
         self.encoder = (model if family in WAVEFORM_FAMILIES else model.encoder).requires_grad_(False).eval()
+        use_fast_layers(self.encoder)
         self.front_end = nn.Identity() if family in WAVEFORM_FAMILIES else WhisperMel(settings.num_mel_bins)
-        self.head = nn.Linear(2 * settings.hidden_size * settings.num_hidden_layers, 1)
+        units = settings.intermediate_size if family in WAVEFORM_FAMILIES else settings.encoder_ffn_dim
+        self.head = nn.Linear(units * settings.num_hidden_layers, 1)
         taps = firwin(FILTER_TAPS, CUTOFF_HZ, window=("kaiser", 8.0), fs=SAMPLE_RATE)
         self.register_buffer("low_pass", torch.tensor(taps, dtype=torch.float32)[None, None])
 
@@ -59,9 +67,17 @@ class EncoderNetwork(nn.Module):
             windows = functional.conv1d(windows[:, None], self.low_pass, padding=FILTER_TAPS // 2)[:, 0]
             windows = windows - windows.mean(1, keepdim=True)
             inputs = self.front_end(windows / windows.square().mean(1, keepdim=True).clamp(min=1e-10).sqrt())
-        layers = torch.cat(self.encoder(inputs, output_hidden_states=True).hidden_states[1:], dim=2).float()
-        mean = layers.mean(1)
-        return torch.cat([mean, (layers - mean[:, None]).square().mean(1).clamp(min=1e-10).sqrt()], dim=1)
+        means: list[Tensor] = []
+        with ExitStack() as hooks:
+            for units in self._hidden_units():
+                hook = units.register_forward_hook(lambda _, __, found: means.append(found.float().mean(1)))
+                hooks.enter_context(hook)
+            self.encoder(inputs)
+        return torch.cat(means, dim=1)
+
+    def _hidden_units(self) -> list[nn.Module]:
+        name = "activation_fn" if isinstance(self.front_end, WhisperMel) else "feed_forward.intermediate_act_fn"
+        return [layer.get_submodule(name) for layer in self.layers.children()]
 
     def forward(self, windows: Tensor) -> Tensor:
         return self.head(self.statistics(windows))[:, 0]
@@ -91,18 +107,8 @@ class WhisperMel(nn.Module):
 
 
 def fetch_encoder(name: str, revision: str | None, layers: int, window_frames: int) -> tuple[str, dict[str, Any]]:
-    """The config and the weights for an `EncoderNetwork`, by hub name or from a folder. No code of the model's runs."""
-    from transformers import AutoModel, logging
-
-    # It would report the recogniser's head, which is left out on purpose.
-    logging.set_verbosity_error()
-    try:
-        model = AutoModel.from_pretrained(name, revision=revision, trust_remote_code=False, dtype=torch.float32)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The encoder {name} cannot be loaded: {str(error).splitlines()[0]} Without a network, run "
-            f"`hf download {name} --local-dir FOLDER` elsewhere, and give that folder as its `encoder` in params.yaml."
-        ) from error
+    """The config and the weights for an `EncoderNetwork`, by hub name or from a folder."""
+    model = load_model(name, revision)
     config, is_whisper = model.config, model.config.model_type not in WAVEFORM_FAMILIES
     if config.model_type not in FAMILIES or layers > config.num_hidden_layers:
         raise InputError(

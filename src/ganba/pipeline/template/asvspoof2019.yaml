@@ -1,5 +1,7 @@
 # What the asvspoof2019 profile changes in defaults.yaml, besides the lists of matrix.yaml.
 profile: asvspoof2019
+beside: [wav2vec2]
+pretrained: {wav2vec2: {windows: 50000}}
 classical:
   settings: {gmm_components: 512}
 corpus: {source: asvspoof2019}
@@ -25,6 +27,9 @@ robust:
   attack_steps: 4
   waveform_budget: 0.012
   epsilon: 0.5
+  other_spoof_share: 0.05
+  background_share: 0.3
+  elsewhere_share: 0.4
   noisy_share: 0.25
   eight_bit_share: 0.15
 audit: {surrogate_steps: 5000, quick: {spoofs: 1000, pgd_steps: 30, generator_steps: 1000, filter_steps: 300, queries: 100}}

@@ -48,9 +48,24 @@ gather:  # The size of the synthetic source. `clips` also caps each LibriSpeech 
   background_speakers: 200
   background_clips: 4
 simulation:
-  seed: 0
+  seed: 24  # While it stays the same, adding a speaker moves no other.
   enrolment_clips: 3
   spoofs_per_clip: 2
+neural_spoofs: []  # Names under neural. One is downloaded only when it is listed here.
+neural:
+  mimi:  # A codec or a vocoder of transformers, which makes copies of the corpus's clips.
+    model: kyutai/mimi  # A name on Hugging Face, or a folder.
+    revision: 89091b3e466eb6a9d11e537bf26b144f194978f7  # Its commit. null for a folder.
+    share: 0.35  # Of the bona fide clips, each of which gives one spoof.
+    voices: []
+  piper:  # With voices, it is text to speech. The last voice is heard in eval alone.
+    model: rhasspy/piper-voices
+    revision: 787e2bde51f316fdd6727dbe37b765f37c766413
+    share: 0.25
+    voices:
+      - en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx
+      - en/en_US/john/medium/en_US-john-medium.onnx
+      - en/en_GB/cori/high/en_GB-cori-high.onnx
 features:
   augmented_copies: 2  # Copies of the background at other speeds, with rooms and noise.
 
@@ -74,9 +89,9 @@ pretrained:  # Detectors on a speech encoder. One is downloaded only when it is 
   wav2vec2:
     encoder: facebook/wav2vec2-base-960h  # A name on Hugging Face, or a folder.
     revision: 22aad52d435eb6dbaf354bdad9b0da84ce7d6156  # Its commit. null for a folder.
-    layers: 4
+    layers: 3
     window_frames: 200
-    windows: 5000  # How many it is trained on. Their features are held in memory, 25 kB each for this one.
+    windows: 7000  # How many it is trained on. Their features are held in memory, 37 kB each for this one.
     fine_tuning_steps: 0
     learning_rate: 0.00002  # Of the fine-tuning.
 
@@ -120,7 +135,10 @@ robust:  # The defence ganba-robust.
   blurred_share: 0.1
   generator_share: 0.35
   generator_life: 300  # Steps before a new generator takes over.
-  noisy_share: 0.0  # Of both classes.
+  other_spoof_share: 0.5  # Of the spoofs: neural and labelled ones, where there are any.
+  background_share: 0.0  # Of both classes: the background's speech, and spoofs of it. LA alone.
+  elsewhere_share: 0.0  # With another room or microphone. LA alone.
+  noisy_share: 0.0
   eight_bit_share: 0.0
 search:  # On the dev split.
   ganba_trials: 4

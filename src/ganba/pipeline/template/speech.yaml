@@ -1,5 +1,7 @@
 # What the speech profile changes in defaults.yaml.
 profile: speech
+beside: [wav2vec2]
+neural_spoofs: [mimi, piper]
 classical:
   features: [mfcc, lfcc, cqcc]
   settings: {gmm_components: 512}
@@ -22,6 +24,9 @@ robust:
   floor_decibels: 30.0
   waveform_budget: 0.012
   epsilon: 0.5
+  other_spoof_share: 0.05
+  background_share: 0.3
+  elsewhere_share: 0.4
   noisy_share: 0.25
   eight_bit_share: 0.15
 audit: {surrogate_steps: 300, quick: {spoofs: 24, generator_steps: 1000}}

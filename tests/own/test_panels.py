@@ -1,0 +1,63 @@
+"""How the members of a panel get their thresholds, on made-up scores."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from ganba.corpus.corpus import Trials
+from ganba.evaluation.panels import seat_panel
+from ganba.evaluation.scoreboard import Scoreboard
+from ganba.features.clips import Audio
+from ganba.models.asv.embedder import XVector
+from ganba.models.asv.verifier import Verifier
+from ganba.models.pad.detector import PadSpec
+from ganba.models.pad.loading import build_detector
+from ganba.models.pad.panel import Panel
+
+COUNT = 400
+SOURCES = np.repeat(["", "", "calls.csv", "calls.csv"], COUNT)
+IS_BONAFIDE = np.repeat([True, False, True, False], COUNT)
+
+
+def lcnn(seed):
+    torch.manual_seed(seed)
+    return build_detector(PadSpec("lcnn", 32, (4, 4, 8))).eval()
+
+
+def board_of(means, seed, is_strict=False):
+    nothing, names = np.zeros(0, int), np.array(["a"])
+    trials = Trials(names, names, [np.array([0])], nothing, nothing, names[:0])
+    corpus = SimpleNamespace(
+        sources=SOURCES, is_bonafide=IS_BONAFIDE, rows=lambda _: np.arange(4 * COUNT), trials=lambda _: trials
+    )
+    scores = np.random.default_rng(seed).normal(np.repeat(means, COUNT)).astype(np.float32)
+    return Scoreboard(corpus, scores, Verifier(XVector(8)), "cosine", np.ones((4 * COUNT, 8), np.float32), is_strict)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_spoofs_that_a_member_cannot_see_turn_few_genuine_users_away(seed):
+    # The hardened PAD takes labelled spoofs for genuine, and the other finds labelled speech less genuine.
+    boards = [board_of([4, -4, 4, 4], seed, is_strict=True), board_of([3, -3, 0, -2], seed + 10)]
+    panel, board = seat_panel([lcnn(0), lcnn(1)], boards)
+    accepted = board.pad_scores >= board.calibration.threshold
+    by_members = [each.pad_scores >= at for each, at in zip(boards, panel.thresholds.numpy(), strict=True)]
+    np.testing.assert_array_equal(accepted, np.all(by_members, axis=0))
+    own_genuine, own_spoofs, labelled_genuine, labelled_spoofs = accepted.reshape(4, COUNT).mean(1)
+    assert own_genuine > 0.99 and own_spoofs < 0.01
+    # Of two unit Gaussians that lie 2 apart, missing 7.5 % of one accepts 29 % of the other.
+    assert (labelled_genuine, labelled_spoofs) == pytest.approx((0.925, 0.29), abs=0.08)
+
+
+def test_its_gradient_is_that_of_each_clips_lowest_member():
+    panel = Panel([lcnn(0), lcnn(1)])
+    lengths = torch.tensor([9000, 7000, 8000, 6000])
+    waveform = (torch.randn(4, 9000) * (torch.arange(9000) < lengths[:, None])).requires_grad_()
+    alone = torch.stack([member.score(Audio(waveform, lengths)) for member in panel.members], dim=1)
+    panel.thresholds[0] = (alone[:, 0] - alone[:, 1]).detach().mean()
+    margins = alone - panel.thresholds
+    assert set(margins.argmin(1).tolist()) == {0, 1}
+    found = panel.score(Audio(waveform, lengths))
+    torch.testing.assert_close(found, margins.amin(1))
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), waveform) for each in (found, margins.amin(1))))
