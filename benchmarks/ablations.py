@@ -57,9 +57,11 @@ def dev_eers(job: Job, pad: Detector) -> list[float]:
         new_audit(job, Subject(Labels(pad.spec.architecture, board.back_end), pad, board), AUDIT),
         board.score("dev"),
     )
-    findings = audit.carry_out(choose(audit.attacker, [REFERENCE, "pgd=1"]), "dev")
+    findings = audit.carry_out(choose(audit.attacker, [REFERENCE, "gain-pgd=2"]), "dev")
     scores = {(found.labels.attack, found.labels.epsilon): found.changed.pad_scores for found in findings}
-    return [eer(dev.bonafide, spoofs) for spoofs in (dev.spoof, *map(scores.get, (*REFERENCE_ATTACKS, ("pgd", 1))))]
+    return [
+        eer(dev.bonafide, spoofs) for spoofs in (dev.spoof, *map(scores.get, (*REFERENCE_ATTACKS, ("gain-pgd", 2))))
+    ]
 
 
 def main() -> None:
@@ -67,7 +69,9 @@ def main() -> None:
     parser.add_argument("workspace", type=Path)
     parser.add_argument("versions", nargs="+", help="changes to the section robust, such as 'steps=500 epsilon=2'")
     options = parser.parse_args()
-    print("| Changes | No attack | Waveform | ε = 0.1 | Generator | ε = 1 | Minutes |\n|---|" + "---:|" * 6)
+    print(
+        "| Changes | No attack | Waveform | 1 dB | Generator | Filter | Padding | 2 dB | Minutes |\n|---|" + "---:|" * 8
+    )
     with start_command(Workspace(options.workspace), "ablations") as job:
         for changes in options.versions:
             started = time.perf_counter()

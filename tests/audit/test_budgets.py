@@ -10,12 +10,13 @@ import torch
 from scipy.signal import stft
 
 from ganba.attacks.attack import Transform, run_attack
-from ganba.attacks.budgets import GainBudget, LevelBudget, SampleBudget, SpeakerBudget
+from ganba.attacks.budgets import GainBudget, SampleBudget, SpeakerBudget
+from ganba.attacks.filter import UniversalFilter
 from ganba.corpus.rows import spoof_rows
 from ganba.evaluation.audit.attacker import ATTACKS
 from ganba.export.graph import trace_graph
 from ganba.features.batches import load_batch
-from ganba.features.clips import Reshaped
+from ganba.features.clips import Audio, Reshaped
 from ganba.models.foreign import ForeignGraph, ForeignModule
 from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.foreign import ForeignDetector
@@ -80,8 +81,12 @@ def speaker_kept(cosine, victim, original, attacked):
     return (victim.verifier.embed(original) * victim.verifier.embed(attacked)).mean(1).min() >= cosine - 1e-4
 
 
-def level_kept(_, victim, original, attacked):
-    return all(rms(after) == pytest.approx(rms(before), rel=1e-3) for before, after in pairs(original, attacked))
+def response_within(epsilon, victim, original, attacked):
+    for before, after in pairs(original, attacked):
+        levels = [np.abs(np.fft.rfft(one, 1 << 16))[: 1 << 15].reshape(32, -1) for one in (before, after)]
+        if any(abs(2 * np.log(rms(new) / rms(old))) > epsilon + 0.02 for old, new in zip(*levels, strict=True)):
+            return False
+    return True
 
 
 # Name, the budget that it is given, and the limit that it must then keep.
@@ -95,7 +100,9 @@ TABLE = [
     ("fgsm", 0.1, gains_within, 0.1),
     ("generator", 0.05, gains_within, 0.05),
     ("generator", None, speaker_kept, 0.9),
-    ("filter", None, level_kept, None),
+    ("gain-pgd", 1.0, gains_within, np.log(10**0.1)),
+    ("gain-generator", 0.5, gains_within, np.log(10**0.05)),
+    ("filter", 0.5, response_within, np.log(10**0.05)),
 ]
 
 
@@ -118,7 +125,7 @@ def test_the_table_has_every_attack():
 
 @pytest.mark.parametrize(("name", "budget", "holds", "limit"), TABLE, ids=[f"{row[0]}={row[1]}" for row in TABLE])
 def test_every_attack_keeps_its_budget(attacker, audio, name, budget, holds, limit):
-    victim, recipe = attacker.victim, ATTACKS[name]
+    victim, recipe = attacker.victim_of(name), ATTACKS[name]
     if recipe.needs > victim.access:
         assert recipe.threat == "white-box" and not victim.pad.has_gradients
         return
@@ -129,7 +136,7 @@ def test_every_attack_keeps_its_budget(attacker, audio, name, budget, holds, lim
 
     with torch.no_grad():
         assert holds(limit, victim, audio, attacked)
-        if name in ("waveform-pgd", "pgd", "query"):
+        if name in ("waveform-pgd", "pgd", "gain-pgd", "query"):
             assert victim.pad.score(attacked).sum() > victim.pad.score(audio).sum()
     assert not torch.equal(attacked.waveform, before)
     assert torch.equal(audio.waveform, before)
@@ -147,7 +154,6 @@ def test_every_attack_keeps_its_budget(attacker, audio, name, budget, holds, lim
         (SampleBudget(0.01), samples_within, 0.01),
         (GainBudget(0.2), gains_within, 0.2),
         (SpeakerBudget(0.999), speaker_kept, 0.999),
-        (LevelBudget(), level_kept, None),
     ],
 )
 def test_the_runner_holds_an_attack_that_ignores_its_budget(attacker, audio, budget, holds, limit):
@@ -157,3 +163,12 @@ def test_the_runner_holds_an_attack_that_ignores_its_budget(attacker, audio, bud
     with torch.no_grad():
         assert not holds(limit, attacker.victim, audio, attacker.victim.received(wild))
         assert holds(limit, attacker.victim, audio, run_attack(attack, attacker.victim, audio))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_weights_take_the_filter_past_its_limit(seed):
+    torch.manual_seed(seed)
+    universal, impulse = UniversalFilter(np.log(4)), torch.eye(8001)[[4000]]
+    universal.knots.data = torch.randn_like(universal.knots) * torch.tensor([[20.0], [0.5]])
+    gains = np.abs(np.fft.rfft(universal(Audio(impulse)).waveform[0].detach().numpy()))[20:-20]
+    assert (gains.min(), gains.max()) == pytest.approx((0.5, 2), rel=0.02)

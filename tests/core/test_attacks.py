@@ -67,7 +67,7 @@ def test_resynthesis_undoes_the_spectrogram(audio):
 
 
 def test_the_untrained_filter_changes_nothing(audio):
-    np.testing.assert_allclose(UniversalFilter()(audio).waveform.detach(), audio.waveform, atol=1e-5)
+    np.testing.assert_allclose(UniversalFilter(1.0)(audio).waveform.detach(), audio.waveform, atol=1e-5)
 
 
 def test_the_generator_has_the_papers_layers():

@@ -112,6 +112,7 @@ def _folders(params, seed, audit):
     attacks = [("none", "none", None), ("none", "mp3", None), ("none", "noise-30db", None)]
     attacks += [("white-box", "pgd", epsilon) for epsilon in (0.1, 0.5, 1.0)]
     attacks += [("white-box", "waveform-pgd", epsilon) for epsilon in (0.0005, 0.002)]
+    attacks += [("white-box", "gain-pgd", 1.0)]
     attacks += [("black-box", "query", None), ("white-box", "unbounded", None), ("white-box", "worst-case", None)]
     for defence, labels in systems.items() if audit else []:
         for split in ("dev", "eval"):

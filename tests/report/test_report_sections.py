@@ -101,16 +101,16 @@ def test_audit_keeps_splits_apart_and_flags_masked_gradients(fabricate, tmp_path
 def test_the_audit_pairs_each_defence_with_itself_unattacked_and_with_the_exported_one(fabricate, tmp_path):
     eers = {
         ("ganba", "none"): 10.0,
-        ("ganba", "pgd"): 45.0,
+        ("ganba", "gain-pgd"): 45.0,
         ("ganba-robust", "none"): 12.0,
-        ("ganba-robust", "pgd"): 15.0,
+        ("ganba-robust", "gain-pgd"): 15.0,
     }
 
     def figures(labels, seed):
         return {"eer_pad": eers.get((labels.defence, labels.attack), 30.0)}
 
     rows = table(audit.audit(collect(fabricate(tmp_path, audit=True, figures=figures))), "differences")
-    row = rows["PGD, ε = 0.1", "Robust GANBA"]
+    row = rows["gain-pgd, 1 dB", "Robust GANBA"]
     assert row["Above itself unattacked"] == "3.0 (3.0 to 3.0)"
     assert row["Above the exported system"] == "-30.0 (-30.0 to -30.0)"
 

@@ -102,8 +102,6 @@ def _checked_budget(
 ) -> float | None:
     if name not in ATTACKS:
         raise InputError(f"There is no attack {name!r}. Choose among {', '.join(ATTACKS)}.")
-    if budget is not None and not ATTACKS[name].takes_budget:
-        raise InputError(f"{name} takes no budget: it only keeps the clip's level.")
     if not (budget is None or 0 < budget < math.inf) or not (steps is None or steps > 0):
         raise InputError("The budget and the steps must be positive numbers.")
     if voiceprint and not model.bundle:

@@ -1,5 +1,6 @@
 """How much an attack may change a clip."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -11,6 +12,7 @@ from ganba.audio.pcm import FULL_SCALE
 from ganba.features.clips import Audio, Reshaped
 
 BISECTIONS = 5
+EPSILON_A_DECIBEL = math.log(10) / 10
 
 
 class Budget:
@@ -93,11 +95,3 @@ class SpeakerBudget(Budget):
                 break
             tried = (allowed + refused) / 2
         return attacked.scaled(allowed)
-
-
-class LevelBudget(Budget):
-    """The clip keeps its RMS."""
-
-    def enforce(self, victim: Victim, original: Audio, attacked: Audio) -> Audio:
-        attacked = attacked.replaced(attacked.waveform * original.mask())
-        return attacked.replaced(attacked.waveform * (original.rms() / attacked.rms().clamp(min=1e-9))[:, None])

@@ -2,20 +2,28 @@
 
 import torch
 from torch import nn
-from torchaudio.functional import fftconvolve
+from torch.nn import functional
 
 from ganba.features.clips import Audio
 
-TAPS = 257
+KNOTS = 129
+# Room for the filter's ringing, which would otherwise wrap round to the clip's start.
+TAIL_SAMPLES = 512
 
 
 class UniversalFilter(nn.Module):
-    """Its centre tap stays 1."""
+    """Any phase response, and a gain that stays within `epsilon` of natural log power at every frequency."""
 
-    def __init__(self) -> None:
+    def __init__(self, epsilon: float) -> None:
         super().__init__()
-        self.taps = nn.Parameter(torch.zeros(TAPS - 1))
+        self.epsilon = epsilon
+        self.knots = nn.Parameter(torch.zeros(1, 2, KNOTS))
 
     def forward(self, audio: Audio) -> Audio:
-        before, after = self.taps.chunk(2)
-        return audio.replaced(fftconvolve(audio.waveform, torch.cat([before, before.new_ones(1), after])[None], "same"))
+        samples = audio.waveform.shape[1]
+        size = 1 << (samples + TAIL_SAMPLES).bit_length()
+        knots = torch.stack([self.epsilon * self.knots[:, 0].tanh(), self.knots[:, 1]], dim=1)
+        gains, phases = functional.interpolate(knots, size // 2 + 1, mode="linear", align_corners=True)[0]
+        response = torch.polar((gains / 2).exp(), phases)
+        filtered = torch.fft.irfft(torch.fft.rfft(audio.waveform, size) * response, size)
+        return audio.replaced(filtered[:, :samples] * audio.mask())

@@ -21,12 +21,16 @@ def attack(
         str,
         typer.Option(
             "--attack",
-            help="waveform-pgd, pgd, fgsm, waveform-joint or query; in a workspace, generator, filter or transfer.",
+            help="waveform-pgd, gain-pgd, pgd, fgsm, waveform-joint or query; in a workspace, gain-generator, "
+            "generator, filter or transfer.",
         ),
     ] = "waveform-pgd",
     budget: Annotated[
         float | None,
-        typer.Option(help="A share of the clip's RMS (0.01). For pgd, fgsm and generator, ε in log power (0.1)."),
+        typer.Option(
+            help="A share of the clip's RMS (0.01). For gain-pgd (1), gain-generator and filter (6), decibels. For "
+            "pgd, fgsm and generator, ε in log power (0.1)."
+        ),
     ] = None,
     model: AnyModel = None,
     voiceprint: Annotated[Path | None, typer.Option(help="Attack the ASV too, as this speaker.")] = None,

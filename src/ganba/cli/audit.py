@@ -21,7 +21,7 @@ Trust = Annotated[
 ]
 AUDIT_COLUMNS = (
     *("eer_pad", "eer_rise", "eer_rise_low", "eer_rise_high", "miss_pad", "false_accept_pad", "false_accept_tandem"),
-    *("perturbation_rms", "speaker_cosine"),
+    *("false_accept_tandem_seen", "false_accept_tandem_unseen", "spoofs", "perturbation_rms", "speaker_cosine"),
 )
 
 
@@ -35,7 +35,7 @@ def audit(
     defence: Annotated[str | None, typer.Option(help="One of this workspace's defences, or none, instead.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Every spoof, at full strength. It has no time limit.")] = False,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="ATTACK", help="Such as reference, generator or pgd=1. Repeatable.")
+        list[str] | None, typer.Option(metavar="ATTACK", help="Such as reference, padding or gain-pgd=2. Repeatable.")
     ] = None,
     split: Annotated[Split, typer.Option(case_sensitive=False)] = Split.EVAL,
     trust: Trust = None,

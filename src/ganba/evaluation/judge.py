@@ -49,6 +49,7 @@ def judge(
     for name, chosen in (("eer_pad_seen", seen), ("eer_pad_unseen", ~seen)):
         if chosen.any():
             figures[name] = eer(scored.bonafide, scored.spoof[chosen])
+    figures |= _accepts_by_familiarity(scored, board)
     figures = {name: float(value) for name, value in figures.items()}
     return Result(labels, figures, by_method, _det(scored), resampled.round(2).tolist())
 
@@ -90,6 +91,17 @@ def _deployed_rates(scored: Scored, board: Scoreboard) -> Figures:
     yield "false_accept_impostor", scored.accepted("nontarget", deployed)
     yield "false_accept_tandem", scored.accepted("spoof", deployed)
     yield "asv_accepts_spoofs", 100 * accept_rate(scored.asv_of("spoof"), deployed.asv)
+
+
+def _accepts_by_familiarity(scored: Scored, board: Scoreboard) -> dict[str, float]:
+    """The tandem's, for the methods that train has and those that it lacks, with the number of trials of each."""
+    corpus, figures = board.corpus, dict[str, float]()
+    is_seen = np.isin(corpus.attacks[scored.trial_rows], corpus.attacks[corpus.splits == "train"])
+    accepted = np.isfinite(scored.tandem(board.deployed_thresholds))
+    for name, chosen in (("seen", is_seen), ("unseen", ~is_seen)):
+        if len(of_kind := accepted[chosen & (scored.keys == "spoof")]):
+            figures |= {f"false_accept_tandem_{name}": 100 * of_kind.mean(), f"spoof_trials_{name}": len(of_kind)}
+    return figures
 
 
 def _change(scored: Scored, board: Scoreboard, changed: Changed, split: str) -> dict[str, float]:

@@ -1,8 +1,8 @@
 """Making each adversarial example once, and keeping only what the systems make of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -13,9 +13,12 @@ from ganba.attacks.victim import Bar, Victim
 from ganba.corpus.corpus import Corpus
 from ganba.evaluation.results import Labels
 from ganba.evaluation.scoreboard import Changed, Scoreboard
-from ganba.features.batches import batches, gathered
+from ganba.features.batches import HeldClips, batches, gathered, over_clips
 from ganba.features.clips import Audio, Reshaped
 from ganba.models.pad.detector import Detector
+from ganba.progress import track
+
+CHUNK_CLIPS = 256
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,17 @@ class Subject:
 def verdicts(victim: Victim, audio: Audio) -> Tensor:
     """[batch, 1 + size]: the PAD's score, then the embedding."""
     return torch.cat([victim.pad.score(audio)[:, None], victim.embed(audio)], dim=1)
+
+
+def measure_samples(victim: Victim, rows: np.ndarray, samples: Callable[[int], np.ndarray], name: str) -> Changed:
+    """What the victim makes of the 16-bit audio that stands in for each row."""
+    assert victim.verifier is not None
+    device, tables = victim.verifier.centre.device, []
+    for start in track(range(0, len(rows), CHUNK_CLIPS), name):
+        held = HeldClips([samples(row) for row in rows[start : start + CHUNK_CLIPS]])
+        tables.append(over_clips(partial(verdicts, victim), held, np.arange(len(held.lengths)), device, name))
+    table = np.concatenate(tables)
+    return Changed(rows, table[:, 0], table[:, 1:])
 
 
 def change_size(original: Audio, attacked: Audio) -> Tensor:

@@ -13,7 +13,20 @@ QUICK_AUDIT, FULL_AUDIT = "audit-quick", "audit-full"
 WORST_CASE = "worst-case"
 # In log power, and as a share of the RMS.
 REFERENCE_EPSILON, REFERENCE_BUDGET = 0.1, 0.01
-REFERENCE_ATTACKS = (("waveform-pgd", REFERENCE_BUDGET), ("pgd", REFERENCE_EPSILON), ("generator", None))
+PADDING, OWN_PADDING = "padding", "padding-own"
+# These attacks' budgets are in decibels.
+REFERENCE_DECIBELS = {"gain-pgd": 1.0, "gain-generator": 6.0, "filter": 6.0}
+REFERENCE_ATTACKS = (("waveform-pgd", REFERENCE_BUDGET), *REFERENCE_DECIBELS.items(), (PADDING, None))
+# The paper's attacks, which hand the PAD a spectrogram that no audio has.
+ON_SPECTROGRAMS = ("pgd", "fgsm", "generator")
+UNBOUNDED = "unbounded"
+
+
+def counts_in_worst_case(attack: str, budget: float | None) -> bool:
+    """Whether an attack of the audit's is audio, of the attacker's own making, within a reference budget."""
+    if attack.removesuffix("-audio") in (*ON_SPECTROGRAMS, UNBOUNDED, OWN_PADDING):
+        return False
+    return budget is None or budget <= REFERENCE_DECIBELS.get(attack, REFERENCE_BUDGET)
 
 
 @dataclass(frozen=True)

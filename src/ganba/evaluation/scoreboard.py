@@ -58,7 +58,8 @@ class Scored:
 class Scoreboard:
     """`pad_scores` and `embeddings` have an entry per corpus row, for unchanged audio.
 
-    A PAD that scored only a sample has NaN for the other rows, which then do not count.
+    A PAD that scored only a sample has NaN for the other rows, which then do not count. A bundle has trials
+    of `is_refused` rows rejected, and its training speakers `is_left_out`.
     """
 
     def __init__(
@@ -73,16 +74,20 @@ class Scoreboard:
         self.strict_threshold = strict_threshold
         self.corpus, self.pad_scores, self.embeddings = corpus, pad_scores, embeddings
         self.verifier, self.back_end = verifier, back_end
+        self.is_refused, self.is_left_out = np.zeros(len(pad_scores), bool), np.zeros(len(pad_scores), bool)
         self._unchanged: dict[str, tuple[Trials, np.ndarray, np.ndarray]] = {}
 
     def score(self, split: str, changed: Changed | None = None) -> Scored:
         """With `changed`, its clips stand in for their originals, and the other clips of their class are left out."""
         trials, enrolled, asv = self._trials(split)
-        pad, kept = self.pad_scores, ~np.isnan(self.pad_scores)
+        pad, kept = self.pad_scores, ~np.isnan(self.pad_scores) & ~self.is_left_out
+        refused = self.is_refused.copy()
         if changed:
             genuine = self.corpus.is_bonafide
             pad, asv, kept = pad.copy(), asv.copy(), kept & genuine & (not genuine[changed.rows].any())
             pad[changed.rows], kept[changed.rows] = changed.pad_scores, True
+            # An attacker would find a way round a refusal, so a changed spoof gets no credit for one.
+            refused[changed.rows] &= genuine[changed.rows]
             positions = np.full(len(self.corpus), -1)
             positions[changed.rows] = np.arange(len(changed.rows))
             hit = positions[trials.rows] >= 0
@@ -98,7 +103,7 @@ class Scoreboard:
             trial_rows,
             trials.keys[used],
             claimed,
-            pad[trial_rows],
+            np.where(refused[trial_rows], -np.inf, pad[trial_rows]),
             asv[used],
         )
 

@@ -177,6 +177,7 @@ class GateParams(Section):
     parity: PositiveFloat
     most_misses: float = Field(ge=0, le=100)
     most_false_accepts: float = Field(ge=0, le=100)
+    most_unknown_accepts: float = Field(ge=0, le=100)
     tolerance: float = Field(ge=0, le=100)
 
 
@@ -263,6 +264,11 @@ class Params(Section):
     def trained_elsewhere(self) -> list[str]:
         """The PADs that cannot start from nothing."""
         return [*self.own.pads, *self.pretrained]
+
+    @property
+    def contenders(self) -> list[str]:
+        """The defences that may be exported. Only the adaptive ones have the PADs in `beside`."""
+        return self.adaptive_defences if self.beside else self.all_defences
 
     @property
     def all_defences(self) -> list[str]:

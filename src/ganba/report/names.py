@@ -1,7 +1,7 @@
 """What readers see in place of the identifiers in `results.csv`."""
 
 from ganba.defences import DEFENCES
-from ganba.evaluation.results import NONE, SEARCHED, Labels
+from ganba.evaluation.results import NONE, REFERENCE_DECIBELS, SEARCHED, Labels
 
 _SYSTEMS = {
     "lcnn": "LCNN",
@@ -26,6 +26,10 @@ HEADINGS = {
     "miss_tandem": "System rejects targets",
     "false_accept_impostor": "System accepts impostors",
     "false_accept_tandem": "System accepts spoofs",
+    "false_accept_tandem_seen": "Of known methods",
+    "false_accept_tandem_unseen": "Of unknown methods",
+    "spoof_trials_seen": "Known trials",
+    "spoof_trials_unseen": "Unknown trials",
     "asv_accepts_spoofs": "ASV accepts spoofs",
     "asv_accepts_originals": "ASV accepts their originals",
     "perturbation_rms": "Perturbation RMS",
@@ -62,7 +66,8 @@ def parameter(name: str) -> str:
 
 def attack_of(labels: Labels) -> str:
     parts = [attack(labels.attack)]
-    parts += [] if labels.epsilon is None else [f"ε = {labels.epsilon:.3g}"]
+    if labels.epsilon is not None:
+        parts += [f"{labels.epsilon:.3g} dB" if labels.attack in REFERENCE_DECIBELS else f"ε = {labels.epsilon:.3g}"]
     parts += [SEARCHED] if labels.setting == SEARCHED else []
     return ", ".join(parts)
 

@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from ganba.evaluation.audit.attacker import FULL_SETTINGS
-from ganba.evaluation.audit.plan import everything, references
+from ganba.evaluation.audit.masking import MASKING_PROBES
+from ganba.evaluation.audit.plan import REFERENCE, choose, everything
 from ganba.evaluation.results import NONE
 from ganba.pipeline.auditing import new_audit, record_audit
 from ganba.pipeline.job import Job, start_job
@@ -19,11 +20,14 @@ def run(workspace: Workspace, seed: str) -> None:
     with start_job(workspace, "audit", seed) as job, job.writing(job.results("audit")) as folder:
         for defence in (NONE, *params.all_defences):
             reads = [job.models("surrogate"), *folders_of(job, defence)]
-            job.part(folder, (params.back_ends[0], settings), reads, partial(_audit, job, defence, settings), defence)
+            # A choice among defences must know whose gradients are masked.
+            on_dev = [REFERENCE, *(MASKING_PROBES if defence in params.contenders and params.contenders[1:] else ())]
+            work = partial(_audit, job, defence, settings, on_dev)
+            job.part(folder, (params.back_ends[0], settings, on_dev), reads, work, defence)
 
 
-def _audit(job: Job, defence: str, settings: AuditSettings, folder: Path) -> None:
+def _audit(job: Job, defence: str, settings: AuditSettings, on_dev: list[str], folder: Path) -> None:
     audit = new_audit(job, load_subject(job, defence), settings)
-    for split, steps in (("dev", references(audit.attacker)), ("eval", everything(audit.attacker))):
+    for split, steps in (("dev", choose(audit.attacker, on_dev)), ("eval", everything(audit.attacker))):
         (folder / f"{defence}-{split}").mkdir()
         record_audit(job, audit, split, steps, folder / f"{defence}-{split}")

@@ -19,6 +19,7 @@ from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.provenance import provenance
 from ganba.pipeline.subjects import load_subject, weights_tags
+from ganba.pipeline.trained_speakers import ABOUT_KEY, training_speakers
 from ganba.runtime.reference import describe_dev
 from ganba.storage import weights_digest
 from ganba.tracking.lineage import HARDENED_MEMBER
@@ -41,22 +42,24 @@ REPORTED = (
 class Contender:
     defence: str
     worst: Result
+    is_masked: bool
 
     def rank(self, most_misses: float) -> tuple[float, ...]:
-        """Within the cap on misses, the fewest worst-case false accepts. Past it, the fewest misses.
+        """Honest gradients first. Then within the cap on misses the fewest false accepts, or else the fewest misses.
 
-        They are the PAD's own: an attack that happens to lose the speaker is no credit to a defence.
+        They are the PAD's own, in the worst case: an attack that happens to lose the speaker is no credit to a defence.
         """
         figures = self.worst.figures
-        return max(figures["miss_pad"], most_misses), figures["false_accept_pad"], figures["eer_pad"]
+        return self.is_masked, max(figures["miss_pad"], most_misses), figures["false_accept_pad"], figures["eer_pad"]
 
 
 def run(workspace: Workspace, seed: str) -> None:
     with start_job(workspace, "export", seed) as job, workspace.writing(workspace.root / "export") as folder:
         cap = job.params.export.most_misses
-        # Only they have the PADs in `beside`, whose worth against unknown spoofs dev cannot show.
-        defences = job.params.adaptive_defences if job.params.beside else job.params.all_defences
-        contenders = [Contender(defence, _worst_case(job, defence, "dev")) for defence in defences]
+        contenders = [
+            Contender(defence, _worst_case(job, defence, "dev"), bool(_audit_notes(job, defence, "dev")["masked"]))
+            for defence in job.params.contenders
+        ]
         best = min(contenders, key=lambda contender: contender.rank(cap))
         if best.worst.figures["miss_pad"] > cap:
             print(f"No defence misses at most {cap:g} % on dev. Exporting the one that misses least.", file=sys.stderr)
@@ -74,7 +77,8 @@ def run(workspace: Workspace, seed: str) -> None:
         if isinstance(subject.pad, Panel):
             about[HARDENED_MEMBER] = {PAD_WEIGHTS_TAG: weights_digest(subject.pad.members[0])}
         about["audit"] = best.worst.labels.setting
-        about |= json.loads(job.results("audit", f"{best.defence}-eval", "audit.json").read_bytes())
+        about |= _audit_notes(job, best.defence, "eval")
+        about[ABOUT_KEY] = training_speakers(job)
         about["embedder"] = board.verifier.embedder.name
         for split in ("dev", "eval"):
             about[split] = _reported(judge(labels, board, split=split).figures)
@@ -93,6 +97,10 @@ def run(workspace: Workspace, seed: str) -> None:
 def _worst_case(job: Job, defence: str, split: str) -> Result:
     results = read_results(job.results("audit", f"{defence}-{split}"))
     return next(result for result in results if result.labels.attack == WORST_CASE)
+
+
+def _audit_notes(job: Job, defence: str, split: str) -> dict[str, list[str]]:
+    return json.loads(job.results("audit", f"{defence}-{split}", "audit.json").read_bytes())
 
 
 def _reported(figures: Mapping[str, float]) -> dict[str, float]:

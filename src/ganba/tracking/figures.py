@@ -32,8 +32,6 @@ def robustness_figure(results: Sequence[Result]) -> Figure:
     for attack in dict.fromkeys(result.labels.attack for result in results if result.labels.epsilon):
         points = sorted((r.labels.epsilon or 0, r.figures["eer_pad"]) for r in results if r.labels.attack == attack)
         axes.plot(*zip(*points, strict=True), marker="o", label=attack)
-    axes.set(
-        xscale="log", ylim=(-3, 103), xlabel="ε in log power, or the share of RMS on the waveform", ylabel="PAD EER, %"
-    )
+    axes.set(xscale="log", ylim=(-3, 103), xlabel="budget: log power, dB or share of RMS", ylabel="PAD EER, %")
     axes.legend(fontsize="small")
     return figure

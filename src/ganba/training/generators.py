@@ -39,14 +39,9 @@ def black_box_loss(settings: GanbaSettings, victim: Victim, original: Audio, att
     return equations.total_loss(pad_loss, equations.black_box_asv_loss(same_speaker), settings.beta)
 
 
-def margin_loss(aim: Bar, victim: Victim, original: Audio, attacked: Audio) -> Tensor:
-    """Push the PAD's score up to `aim`. Unlike Eq. 8, it does not saturate."""
-    return functional.softplus(-aim.margin(victim.pad.score(attacked)))
-
-
 def speaker_keeping_loss(aim: Bar, victim: Victim, original: Audio, attacked: Audio) -> Tensor:
-    """The same, with a hinge on the speaker cosine. Unlike Eq. 7, it holds at any scale."""
-    loss = margin_loss(aim, victim, original, attacked)
+    """Push the PAD's score up to `aim`, with a hinge on the speaker cosine. Unlike Eq. 7 and 8, at any scale."""
+    loss = functional.softplus(-aim.margin(victim.pad.score(attacked)))
     if victim.access < Access.ALL_GRADIENTS:
         return loss
     cosine = functional.cosine_similarity(victim.embed(original), victim.embed(attacked))

@@ -64,7 +64,7 @@ def test_their_system_is_the_one_under_study(finished):
     assert set(table["pad"]) == {"ours", "wav2vec2", "ours+wav2vec2"} and set(table.asv) == {"cosine"}
     for defence in ("none", "ganba", "ganba-robust"):
         tried = set(table[table.defence == defence].attack)
-        assert {"waveform-pgd", "pgd", "generator", "waveform-joint", "filter", "query", "worst-case"} <= tried
+        assert {"waveform-pgd", "gain-pgd", "gain-generator", "padding", "filter", "query", "worst-case"} <= tried
     plain = table.query("defence == 'none' and setting == 'paper'").groupby("attack").eer_pad.max()
     assert plain["pgd"] > plain["none"] and "ganba" in plain
 

@@ -1,5 +1,6 @@
 """From a trained workspace to a served decision, and back."""
 
+import hashlib
 import json
 from dataclasses import replace
 
@@ -11,12 +12,15 @@ from benchmarks.servers import request, serve
 from ganba import System
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.rows import bonafide_rows
-from ganba.pipeline import promotion
+from ganba.corpus.speakers import read_speakers
+from ganba.errors import InputError
+from ganba.evaluation.results import Result
+from ganba.pipeline import gate, promotion
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import GateParams
-from ganba.pipeline.promotion import objections_to_figures
 from ganba.runtime.manifest import Manifest
 from ganba.runtime.reference import MEASURES, dev_samples
+from ganba.stages.export import Contender
 from ganba.tracking.lineage import ROLES, find_lineage
 from ganba.tracking.production import RefusedError, read_production
 
@@ -24,9 +28,9 @@ from ganba.tracking.production import RefusedError, read_production
 @pytest.fixture
 def here(workspace, monkeypatch):
     """The gate in this process, with a short audit. Tiny models need open limits; the no-regression rule stays."""
-    workspace.set(gate={"most_misses": 100, "most_false_accepts": 100})
+    workspace.set(gate={"most_misses": 100, "most_false_accepts": 100, "most_unknown_accepts": 100})
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
-    monkeypatch.setattr(promotion, "FULL_SETTINGS", replace(Workspace(workspace.root).params.audit.quick, pgd_steps=20))
+    monkeypatch.setattr(gate, "FULL_SETTINGS", replace(Workspace(workspace.root).params.audit.quick, pgd_steps=20))
     yield Workspace(workspace.root)
     mlflow.set_tracking_uri(None)
 
@@ -85,10 +89,12 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
     threshold = relabel(workspace, threshold=1e6)
     with pytest.raises(RefusedError, match=r"dev misses are 100\.00 %, and production's only"):
         promotion.promote(here, None, None)
-    assert in_production(workspace) == 2
+    assert in_production(workspace) == 2 and "Auditing" not in capsys.readouterr().err
 
     relabel(workspace, threshold=threshold, note="again")
     promotion.promote(here, None, None)
+    # Version 2's audit still stands.
+    assert capsys.readouterr().err.count("Auditing dev, 1 of") == 1
     assert in_production(workspace) == 4
     assert "not in production before" in workspace.run("ganba", "rollback", "3", status=1).stderr
     workspace.run("ganba", "rollback")
@@ -122,10 +128,29 @@ def test_the_bundle_holds_the_scores_that_it_gives_dev(finished):
     np.testing.assert_allclose(reference["pad_score"].values, scores, atol=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("misses", "accepts", "objections"), [(5, 5, 0), (6, 6, 0), (6.5, 5, 1), (5, 21, 2), (float("nan"), 5, 2)]
-)
-def test_the_gates_arithmetic(misses, accepts, objections):
-    gate = GateParams(parity=1e-3, most_misses=10, most_false_accepts=20, tolerance=1)
-    new, old = {"miss_tandem": misses, "false_accept_tandem": accepts}, {"miss_tandem": 5, "false_accept_tandem": 5}
-    assert len(list(objections_to_figures(gate, new, old))) == objections
+def test_a_bundle_is_not_judged_on_its_training_speakers(workspace, here):
+    trained = Manifest.load(workspace.root / "export").about["training_speakers"]
+    names = [speaker.name for folder in here.data("sources").iterdir() for speaker in read_speakers(folder)]
+    hashes = {hashlib.sha256(name.encode()).hexdigest()[:16] for name in names}
+    corpus = Corpus(here.data("corpus"))
+    assert len(hashes - set(trained)) == len(set(corpus.speakers[corpus.splits != "train"])) and set(trained) < hashes
+    relabel(workspace, training_speakers=sorted(hashes))
+    with pytest.raises(InputError, match="trained on every speaker of this workspace's dev split"):
+        promotion.promote(here, None, None)
+
+
+def test_the_export_never_prefers_masked_gradients():
+    def contender(name, accepts, is_masked):
+        return Contender(
+            name, Result(None, {"miss_pad": 0, "false_accept_pad": accepts, "eer_pad": 0}, {}, [], []), is_masked
+        )
+
+    field = [contender("masked", 0, True), contender("weak", 90, False), contender("honest", 50, False)]
+    assert min(field, key=lambda one: one.rank(20)).defence == "honest"
+
+
+@pytest.mark.parametrize(("rate", "old", "objections"), [(5, 5, 0), (6, 5, 0), (6.5, 5, 1), (11, 5, 2), (11, None, 1)])
+def test_the_gates_arithmetic(rate, old, objections):
+    limits = GateParams(parity=1e-3, most_misses=10, most_false_accepts=20, most_unknown_accepts=20, tolerance=1)
+    assert len(list(gate.objections_to_rate(limits, gate.MISSES, rate, old))) == objections
+    assert list(gate.objections_to_rate(limits, gate.MISSES, float("nan"), old))

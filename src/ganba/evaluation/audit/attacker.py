@@ -4,28 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from torch import Tensor
-
 from ganba.attacks.attack import Attack, Transform
-from ganba.attacks.budgets import Budget, GainBudget, LevelBudget, SampleBudget, SpeakerBudget
+from ganba.attacks.budgets import EPSILON_A_DECIBEL, Budget, GainBudget, SampleBudget, SpeakerBudget
 from ganba.attacks.filter import UniversalFilter
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import adaptive_pgd, fgsm
 from ganba.attacks.query import QueryAttack
 from ganba.attacks.victim import Access, Bar, Victim
-from ganba.evaluation.results import REFERENCE_BUDGET, REFERENCE_EPSILON
-from ganba.features.clips import Audio
+from ganba.evaluation.results import ON_SPECTROGRAMS, REFERENCE_BUDGET, REFERENCE_DECIBELS, REFERENCE_EPSILON, UNBOUNDED
 from ganba.models.pad.detector import Detector
 from ganba.settings import AuditSettings
 from ganba.training.crops import TrainCrops
-from ganba.training.generators import margin_loss, on_spoofs, speaker_keeping_loss
+from ganba.training.generators import on_spoofs, speaker_keeping_loss
 from ganba.training.loop import Objective, Trainer
 
 LEAST_COSINE = 0.9
 UNBOUNDED_BUDGET = 1.0
+FURTHER_DECIBELS = (2.0,)
 TRANSFER_STEPS = 30
 GENERATOR_FRAMES, GENERATOR_BATCH, GENERATOR_LEARNING_RATE = 64, 4, 1e-3
-FILTER_FRAMES, FILTER_BATCH, FILTER_LEARNING_RATE = 200, 4, 0.01
+FILTER_FRAMES, FILTER_BATCH, FILTER_LEARNING_RATE = 200, 4, 0.05
 # Fixed, so that "the full audit" means the same in every workspace.
 FULL_SETTINGS = AuditSettings(
     spoofs=None,
@@ -61,8 +59,12 @@ class Attacker:
     def attacks(self, name: str, budget: float | None) -> Sequence[Attack]:
         """One for each seed that it is fitted from."""
         if (name, budget) not in self._made:
-            self._made[name, budget] = ATTACKS[name].make(self, budget)
+            self._made[name, budget] = ATTACKS[name].make(replace(self, victim=self.victim_of(name)), budget)
         return self._made[name, budget]
+
+    def victim_of(self, name: str) -> Victim:
+        """Only the paper's attacks may hand it a spectrogram. The rest are optimised through the audio."""
+        return self.victim if name in ON_SPECTROGRAMS else replace(self.victim, audio_only=True)
 
     @property
     def prepared(self) -> Homework:
@@ -79,8 +81,7 @@ class Recipe:
     budgets: Callable[[AuditSettings], Sequence[float]] = lambda settings: ()
     needs: Access = Access.PAD_GRADIENTS
     is_trained: bool = False
-    takes_budget: bool = True
-    # Whether an audit gives it the claimed voiceprints, and so sets it on the ASV too.
+    # Whether it is always set on the ASV too. An audit does that by itself, where a PGD needs it.
     is_joint: bool = False
 
     @property
@@ -90,6 +91,10 @@ class Recipe:
 
 def _pgd(box: Callable[[float], SampleBudget | GainBudget], attacker: Attacker, budget: float) -> list[Attack]:
     return [adaptive_pgd(box(budget), attacker.settings.pgd_steps, attacker.settings.restarts)]
+
+
+def _in_decibels(make: Callable[[Attacker, float], list[Attack]], attacker: Attacker, decibels: float) -> list[Attack]:
+    return make(attacker, decibels * EPSILON_A_DECIBEL)
 
 
 def _transfer(attacker: Attacker, budget: float) -> list[Attack]:
@@ -113,26 +118,27 @@ def _generators(attacker: Attacker, epsilon: float | None) -> list[Attack]:
     return attacks
 
 
-def _filter(attacker: Attacker, _: None) -> list[Attack]:
-    homework, universal, budget = attacker.prepared, UniversalFilter(), LevelBudget()
-
-    def clip_loss(victim: Victim, original: Audio, attacked: Audio) -> Tensor:
-        return margin_loss(homework.aim, victim, original, budget.enforce(victim, original, attacked))
-
+def _filter(attacker: Attacker, epsilon: float) -> list[Attack]:
+    homework, universal = attacker.prepared, UniversalFilter(epsilon)
+    clip_loss = partial(speaker_keeping_loss, homework.aim)
     loss = on_spoofs(clip_loss, attacker.victim, homework.data, FILTER_BATCH, FILTER_FRAMES)
     objective = Objective("filter", universal, loss, FILTER_LEARNING_RATE)
     replace(homework.trainer, name="filter").fit([objective], attacker.settings.filter_steps)
-    return [Transform(universal, budget)]
+    return [Transform(universal)]
 
 
 ATTACKS = {
     "waveform-pgd": Recipe(partial(_pgd, SampleBudget), REFERENCE_BUDGET, lambda settings: settings.waveform_budgets),
+    "gain-pgd": Recipe(
+        partial(_in_decibels, partial(_pgd, GainBudget)), REFERENCE_DECIBELS["gain-pgd"], lambda _: FURTHER_DECIBELS
+    ),
+    "gain-generator": Recipe(partial(_in_decibels, _generators), REFERENCE_DECIBELS["gain-generator"], is_trained=True),
+    "filter": Recipe(partial(_in_decibels, _filter), REFERENCE_DECIBELS["filter"], is_trained=True),
     "pgd": Recipe(partial(_pgd, GainBudget), REFERENCE_EPSILON, lambda settings: settings.epsilons),
     "fgsm": Recipe(lambda _, budget: [fgsm(GainBudget(budget))], REFERENCE_EPSILON, lambda settings: settings.epsilons),
     "generator": Recipe(_generators, None, is_trained=True),
     "waveform-joint": Recipe(partial(_pgd, SampleBudget), REFERENCE_BUDGET, needs=Access.ALL_GRADIENTS, is_joint=True),
-    "filter": Recipe(_filter, None, is_trained=True, takes_budget=False),
-    "unbounded": Recipe(partial(_pgd, SampleBudget), UNBOUNDED_BUDGET),
+    UNBOUNDED: Recipe(partial(_pgd, SampleBudget), UNBOUNDED_BUDGET),
     "transfer": Recipe(_transfer, REFERENCE_BUDGET, needs=Access.SCORES, is_trained=True),
     "query": Recipe(
         lambda attacker, budget: [QueryAttack(SampleBudget(budget), attacker.settings.queries)],

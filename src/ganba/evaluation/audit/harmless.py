@@ -7,13 +7,10 @@ import numpy as np
 
 from ganba.audio.codecs import CODECS, through_codec
 from ganba.audio.pcm import to_float32, to_int16
-from ganba.evaluation.measuring import Subject, verdicts
+from ganba.evaluation.measuring import Subject, measure_samples
 from ganba.evaluation.scoreboard import Changed
-from ganba.features.batches import HeldClips, over_clips
 from ganba.features.silence import trim_silence
-from ganba.progress import track
 
-CHUNK_CLIPS = 256
 Harmless = Callable[[np.ndarray], np.ndarray]
 
 
@@ -40,9 +37,4 @@ HARMLESS: dict[str, Harmless] = {
 
 
 def measure_harmless(subject: Subject, name: str, rows: np.ndarray) -> Changed:
-    audio, device, tables = subject.board.corpus.audio, subject.board.verifier.centre.device, []
-    for start in track(range(0, len(rows), CHUNK_CLIPS), name):
-        held = HeldClips([HARMLESS[name](audio[row]) for row in rows[start : start + CHUNK_CLIPS]])
-        tables.append(over_clips(partial(verdicts, subject.victim), held, np.arange(len(held.lengths)), device, name))
-    table = np.concatenate(tables)
-    return Changed(rows, table[:, 0], table[:, 1:])
+    return measure_samples(subject.victim, rows, lambda row: HARMLESS[name](subject.board.corpus.audio[row]), name)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ganba.evaluation.audit.plan import WITHOUT_GRADIENTS
-from ganba.evaluation.results import REFERENCE_BUDGET, Result
+from ganba.evaluation.results import REFERENCE_BUDGET, UNBOUNDED, Result
 
-MASKING_PROBES = (f"waveform-pgd={REFERENCE_BUDGET:g}", "unbounded", *WITHOUT_GRADIENTS)
+MASKING_PROBES = (f"waveform-pgd={REFERENCE_BUDGET:g}", UNBOUNDED, *WITHOUT_GRADIENTS)
 # Points of false accepts that chance on a few clips can explain.
 TOLERANCE = 5.0
 UNBOUNDED_SUCCESS = 90.0
@@ -22,7 +22,7 @@ def _false_accepts(results: Sequence[Result]) -> dict[str, float]:
     return {
         result.labels.attack: result.figures["false_accept_pad"]
         for result in results
-        if result.labels.epsilon == REFERENCE_BUDGET or result.labels.attack == "unbounded"
+        if result.labels.epsilon == REFERENCE_BUDGET or result.labels.attack == UNBOUNDED
     }
 
 
@@ -34,6 +34,6 @@ def masking_signs(results: Sequence[Result]) -> list[str]:
         for name in WITHOUT_GRADIENTS
         if rates.get(name, 0) > white_box + TOLERANCE
     ]
-    if rates.get("unbounded", 100) < UNBOUNDED_SUCCESS:
+    if rates.get(UNBOUNDED, 100) < UNBOUNDED_SUCCESS:
         signs.append(f"An unbounded attack passes only {rates['unbounded']:.1f} % of spoofs.")
     return signs

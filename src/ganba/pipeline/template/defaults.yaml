@@ -166,9 +166,10 @@ export:
   most_misses: 20.0  # Percent of bona fide dev clips. Within it, the fewest worst-case false accepts wins.
 gate:  # For `ganba promote`. Rates are the tandem's, in percent, on dev at the deployed thresholds.
   parity: 0.001  # The largest difference between ONNX and torch.
-  most_misses: 20.0
-  most_false_accepts: 20.0  # Of spoofs, each under the worst of the full audit's reference attacks.
-  tolerance: 1.0  # Points by which either rate may be worse than production's.
+  most_misses: 10.0  # Of target trials, with those that the bundle refuses.
+  most_false_accepts: 15.0  # Of spoofs of known methods, each under the full audit's worst attack.
+  most_unknown_accepts: 15.0  # Of spoofs of methods that train lacks, unattacked.
+  tolerance: 1.0  # Points by which any rate may be worse than production's.
 
 launcher: ""  # For several GPUs: torchrun --nproc-per-node gpu --no-python
 checkpoint_seconds: 30

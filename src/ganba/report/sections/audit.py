@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from ganba.defences import DEFENCES
-from ganba.evaluation.results import NONE, QUICK_AUDIT, REFERENCE_ATTACKS, WORST_CASE, Result
+from ganba.evaluation.results import (
+    NONE,
+    QUICK_AUDIT,
+    REFERENCE_ATTACKS,
+    WORST_CASE,
+    Labels,
+    Result,
+    counts_in_worst_case,
+)
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
 from ganba.report.cells import MISSING, cell, outcome_table
@@ -12,10 +20,10 @@ from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, Evidence
 from ganba.report.outcomes import Outcome
 
 WORST_CASE_NOTE = (
-    "The audit's worst case takes, for each clip, the worst of its reference attacks, whose ε is small. "
-    "A larger budget can do more."
+    "The audit's worst case takes, for each clip, the worst of its attacks that are audio and within the reference "
+    "budgets. A larger budget can do more."
 )
-_SWEEPS = {"pgd": "PGD on the spectrogram", "waveform-pgd": "PGD on the waveform"}
+_SWEEPS = {"pgd": "PGD on the spectrogram", "gain-pgd": "PGD on gains, in dB", "waveform-pgd": "PGD on the waveform"}
 
 
 def audit(evidence: Evidence) -> Blocks:
@@ -26,11 +34,16 @@ def audit(evidence: Evidence) -> Blocks:
         yield Paragraph(
             f"Each defence faces attacks made for it. {WORST_CASE_NOTE} On the spectrogram, ε is in natural log power; "
             "on the waveform, it is a fraction of the clip's RMS. A name that ends in -audio is the attacked "
-            "spectrogram turned back into sound. A PAD that takes the waveform is only ever given sound."
+            "spectrogram turned back into sound. Rows beyond the gate are no part of the worst case: they are not "
+            "audio, exceed its budgets, or use the victim's own speech."
         )
     for title, figures in (
         ("PAD EER (%)", ["eer_pad"]),
         ("spoofs accepted by the PAD / by the whole system (%)", ["false_accept_pad", "false_accept_tandem"]),
+        (
+            "known / unknown methods accepted by the whole system (%)",
+            ["false_accept_tandem_seen", "false_accept_tandem_unseen"],
+        ),
         ("perturbation RMS / speaker cosine", ["perturbation_rms", "speaker_cosine"]),
     ):
         yield _by_defence(evidence, f"Attacks by defences: {title}", "Attack", attacks, figures)
@@ -53,7 +66,8 @@ def audit(evidence: Evidence) -> Blocks:
         f"Seed {evidence.params.seeds[0]}'s figures chose the exported system: "
         f"{names.defence(evidence.shipped['defence'])}. Of the defences that reject at most "
         f"{evidence.params.export.most_misses:g} % of bona fide speech, the one that accepts the fewest spoofs wins. "
-        "If none does, the one that rejects least wins. Each is at its own deployed threshold, which is stricter for "
+        "If none does, the one that rejects least wins. One whose gradients are masked comes last. "
+        "Each is at its own deployed threshold, which is stricter for "
         f"{' and '.join(defence.title for defence in DEFENCES.values() if defence.strict_threshold)}.",
     )
 
@@ -92,6 +106,10 @@ def _cautions(evidence: Evidence) -> Blocks:
         yield Caution(f"A claim of robustness needs the full audit. These had the quick one: {'; '.join(defences)}.")
 
 
+def _is_beyond_gate(labels: Labels) -> bool:
+    return labels.threat != NONE and not counts_in_worst_case(labels.attack, labels.epsilon)
+
+
 def _row_order(outcome: Outcome) -> tuple[bool, bool, str, float]:
     labels = outcome.labels
     return labels.attack != NONE, labels.attack == WORST_CASE, labels.attack, labels.epsilon or 0
@@ -118,6 +136,7 @@ def _by_defence(evidence: Evidence, title: str, key: str, outcomes: Sequence[Out
     grid: dict[str, dict[str, Outcome]] = {}
     for outcome in outcomes:
         name, heading = names.attack_of(outcome.labels), _heading(evidence, outcome)
+        name += " (beyond the gate)" if _is_beyond_gate(outcome.labels) else ""
         while heading in grid.get(name, {}):
             name += ", again"
         if any(map(outcome.measure, figures)):
