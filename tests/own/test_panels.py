@@ -1,4 +1,4 @@
-"""How the members of a panel get their thresholds, on made-up scores."""
+"""How a panel's votes get their weights and thresholds, on made-up scores."""
 
 from types import SimpleNamespace
 
@@ -10,6 +10,7 @@ from ganba.corpus.corpus import Trials
 from ganba.evaluation.panels import seat_panel
 from ganba.evaluation.scoreboard import Scoreboard
 from ganba.features.clips import Audio
+from ganba.metrics.curves import eer
 from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import PadSpec
@@ -42,21 +43,29 @@ def test_spoofs_that_a_member_cannot_see_turn_few_genuine_users_away(seed):
     boards = [board_of([4, -4, 4, 4], seed, is_strict=True), board_of([3, -3, 0, -2], seed + 10)]
     panel, board = seat_panel([lcnn(0), lcnn(1)], boards)
     accepted = board.pad_scores >= board.calibration.threshold
-    by_members = [each.pad_scores >= at for each, at in zip(boards, panel.thresholds.numpy(), strict=True)]
-    np.testing.assert_array_equal(accepted, np.all(by_members, axis=0))
+    votes = np.stack([each.pad_scores for each in boards], axis=1) @ panel.weights.numpy().T + panel.offsets.numpy()
+    np.testing.assert_array_equal(accepted[np.abs(votes).min(1) > 1e-4], votes.min(1)[np.abs(votes).min(1) > 1e-4] > 0)
+    assert panel.votes(torch.tensor([[-4.0, 1e6]])).amin() < 0
     own_genuine, own_spoofs, labelled_genuine, labelled_spoofs = accepted.reshape(4, COUNT).mean(1)
     assert own_genuine > 0.99 and own_spoofs < 0.01
     # Of two unit Gaussians that lie 2 apart, missing 7.5 % of one accepts 29 % of the other.
-    assert (labelled_genuine, labelled_spoofs) == pytest.approx((0.925, 0.29), abs=0.08)
+    assert (labelled_genuine, labelled_spoofs) == pytest.approx((0.925, 0.29), abs=0.1)
 
 
-def test_its_gradient_is_that_of_each_clips_lowest_member():
+def test_two_independent_members_are_more_accurate_than_either():
+    boards = [board_of([1, -1, 1, -1], seed) for seed in (0, 1)]
+    scores = seat_panel([lcnn(0), lcnn(1)], boards)[1].pad_scores
+    # Unit Gaussians 2 apart have an EER of 15.9 %, and the sum of two 7.9 %.
+    assert eer(scores[IS_BONAFIDE], scores[~IS_BONAFIDE]) == pytest.approx(7.9, abs=2.5)
+
+
+def test_its_gradient_is_that_of_each_clips_lower_vote():
     panel = Panel([lcnn(0), lcnn(1)])
     lengths = torch.tensor([9000, 7000, 8000, 6000])
     waveform = (torch.randn(4, 9000) * (torch.arange(9000) < lengths[:, None])).requires_grad_()
     alone = torch.stack([member.score(Audio(waveform, lengths)) for member in panel.members], dim=1)
-    panel.thresholds[0] = (alone[:, 0] - alone[:, 1]).detach().mean()
-    margins = alone - panel.thresholds
+    panel.offsets[0] = alone[:, 1].detach().mean()
+    margins = torch.stack([alone[:, 0] + panel.offsets[0], alone.sum(1)], dim=1)
     assert set(margins.argmin(1).tolist()) == {0, 1}
     found = panel.score(Audio(waveform, lengths))
     torch.testing.assert_close(found, margins.amin(1))

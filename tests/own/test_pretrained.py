@@ -152,14 +152,14 @@ def test_neither_a_large_source_nor_a_large_page_drowns_a_small_one():
     assert np.bincount(rows)[:1000].max() == 1
 
 
-def test_a_bundle_of_two_detectors_rejects_what_either_rejects(tmp_path, clip):
+def test_a_bundle_of_two_detectors_rejects_what_either_vote_rejects(tmp_path, clip):
     write_encoder(tmp_path / "encoder")
     members = [build_detector(PadSpec("lcnn", 32, (4, 4, 8))).eval(), detector(tmp_path / "encoder")]
     panel, audio = Panel(members).eval(), Audio(torch.tensor(clip[None]))
     alone = torch.cat([member.score(audio) for member in members]).detach()
-    panel.scales *= torch.tensor([2.0, 3.0])
-    for offsets, expected in (([-1, -1], 2), ([1, -9], -2), ([-9, 1], -3)):
-        panel.thresholds.copy_(alone + torch.tensor(offsets))
+    panel.weights.copy_(torch.tensor([[2.0, 0.0], [0.5, 3.0]]))
+    for votes, expected in (([2, 3], 2), ([-2, 9], -2), ([9, -3], -3)):
+        panel.offsets.copy_(torch.tensor(votes) - panel.weights @ alone)
         assert panel.score(audio).item() == pytest.approx(expected, abs=1e-4)
 
     (bundle := tmp_path / "bundle").mkdir()

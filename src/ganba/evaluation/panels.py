@@ -1,4 +1,4 @@
-"""Setting the members of a panel on one scale."""
+"""Fitting a panel's two votes on dev."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,41 +6,43 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from ganba.classical.fusion import ScoreFusion
 from ganba.evaluation.scoreboard import Scoreboard
-from ganba.evaluation.thresholds import Calibration
+from ganba.evaluation.thresholds import LEAST_SCALE, Calibration
 from ganba.models.pad.detector import Detector
 from ganba.models.pad.panel import Panel
 
-# Of dev's bona fide clips. The members' misses add up, so each gets an equal part.
-MOST_CORPUS_MISSES, MOST_LABELLED_MISSES = 0.06, 0.15
+# Of dev's bona fide clips, for each vote.
+MOST_CORPUS_MISSES, MOST_LABELLED_MISSES = 0.03, 0.075
 
 
 def seat_panel(pads: Sequence[Detector], boards: Sequence[Scoreboard]) -> tuple[Panel, Scoreboard]:
-    """The first PAD is the hardened one. The panel accepts exactly what every member accepts."""
-    panel, first = Panel(pads), boards[0]
-    members = [_calibration(board, board is first, len(boards)) for board in boards]
-    panel.scales.copy_(torch.tensor([member.scale for member in members]))
-    panel.thresholds.copy_(torch.tensor([member.threshold for member in members]))
-    scores = panel.combined(torch.from_numpy(np.stack([board.pad_scores for board in boards], axis=1))).numpy()
-    board = Scoreboard(first.corpus, scores, first.verifier, first.back_end, first.embeddings)
-    board.calibration = replace(board.calibration, threshold=0.0)
-    return panel.eval(), board
+    """The first PAD is the hardened one. The panel accepts exactly what both of its votes accept."""
+    first, scores = boards[0], np.stack([board.pad_scores for board in boards], axis=1)
+    rows = first.corpus.rows("dev")
+    dev, is_bonafide, sources = scores[rows], first.corpus.is_bonafide[rows], first.corpus.sources[rows]
 
+    def offset(weights: np.ndarray, threshold: float) -> float:
+        """Which puts a vote's threshold at 0, lowered as far as its misses require."""
+        votes = dev @ weights
+        for source in np.unique(sources[is_bonafide]):
+            most = MOST_LABELLED_MISSES if source else MOST_CORPUS_MISSES
+            threshold = min(threshold, np.quantile(votes[is_bonafide & (sources == source)], most, method="lower"))
+        return -threshold
 
-def _calibration(board: Scoreboard, is_hardened: bool, members: int) -> Calibration:
-    dev = board.score("dev")
-    sources = board.corpus.sources[dev.rows]
     # Neural and labelled spoofs are its companions' job. Counted against it, they would turn genuine users away.
-    own = ~dev.is_bonafide & (sources == "")
-    calibration = Calibration.fit(dev.bonafide, dev.pad[own] if is_hardened and own.any() else dev.spoof)
-    if board.strict_threshold:
-        calibration = calibration.for_adversaries(dev.bonafide)
-    affordable = [
-        np.quantile(
-            dev.pad[dev.is_bonafide & (sources == source)],
-            (MOST_LABELLED_MISSES if source else MOST_CORPUS_MISSES) / members,
-            method="lower",
-        )
-        for source in np.unique(sources[dev.is_bonafide])
-    ]
-    return replace(calibration, threshold=float(min(calibration.threshold, *affordable)))
+    own = ~is_bonafide & (sources == "")
+    hardened = Calibration.fit(dev[is_bonafide, 0], dev[own if own.any() else ~is_bonafide, 0])
+    hardened = hardened.for_adversaries(dev[is_bonafide, 0]) if first.strict_threshold else hardened
+    veto = np.eye(len(pads))[0] * hardened.scale
+    # A member no better than chance must not have its scores turned round.
+    summed = np.maximum(ScoreFusion.fit(dev, is_bonafide).weights, LEAST_SCALE)
+    even = Calibration.fit(dev[is_bonafide] @ summed, dev[~is_bonafide] @ summed).threshold
+
+    panel = Panel(pads).eval()
+    panel.weights.copy_(torch.tensor(np.stack([veto, summed])))
+    panel.offsets.copy_(torch.tensor([offset(veto, hardened.scale * hardened.threshold), offset(summed, even)]))
+    combined = panel.votes(torch.from_numpy(scores)).amin(1).numpy()
+    board = Scoreboard(first.corpus, combined, first.verifier, first.back_end, first.embeddings)
+    board.calibration = replace(board.calibration, threshold=0.0)
+    return panel, board

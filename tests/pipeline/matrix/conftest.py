@@ -1,5 +1,7 @@
 import pytest
 
+from tests.team_models import write_piper_voice
+
 # Python runs this in each stage's process.
 NOTE_IMPORTS = """
 import atexit, os, pathlib, sys
@@ -23,7 +25,9 @@ def imports(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def matrix(make_workspace, imports):
+def matrix(make_workspace, imports, tmp_path_factory):
+    write_piper_voice((voices := tmp_path_factory.mktemp("voices")) / "tone.onnx", 500)
     shell = make_workspace("PA", matrix=True, search={"defence_trials": 2}, defence={"train_asv": True})
+    shell.set(neural_spoofs=["piper"], neural={"piper": {"model": str(voices), "voices": ["tone.onnx"]}})
     shell.run("dvc", "repro", PYTHONPATH=":".join(filter(None, [str(imports), shell.env.get("PYTHONPATH")])))
     return shell

@@ -34,8 +34,8 @@ def test_every_table_and_figure_has_its_rows(matrix):
 
 def test_students_report_every_query(matrix):
     manifest = (matrix.root / "data/corpus/manifest.csv").read_text().splitlines()
-    train = [line for line in manifest if ",train," in line]
-    # One per train clip, three impostor claims per bona fide clip (half of them), and 2 clips in each of 3 steps.
+    train = [line for line in manifest if ",train," in line and "piper" not in line]
+    # One per clip with a speaker, three impostor claims per bona fide one (half), and 2 clips in each of 3 steps.
     for student in NETWORKS:
         figures = json.loads((matrix.root / f"models/seed-0/students/{student}/figures.json").read_text())
         assert figures["queries"] == len(train) + 3 * len(train) // 2 + 2 * 3

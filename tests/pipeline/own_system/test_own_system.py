@@ -84,15 +84,15 @@ def test_fine_tuning_changes_an_encoders_transformer_layers_alone(finished, team
     assert moved == {"encoder.layers.0", "encoder.layers.1"}
 
 
-def test_the_bundles_score_is_that_of_the_stricter_detector_calibrated_again(finished, monkeypatch):
+def test_the_bundles_score_is_that_of_the_stricter_vote_calibrated_again(finished, monkeypatch):
     monkeypatch.chdir(finished.root)
     corpus, system = Corpus(finished.root / "data/corpus"), ganba.System(finished.root / "export")
     panel, rows = ganba.load_model(finished.root / "export").pad, corpus.rows("eval")
     models = finished.root / "models/seed-0"
     alone = np.stack([np.load(models / each / "scores.npy") for each in ("defences/ganba-robust", "pads/wav2vec2")], 1)
-    margins = (alone[rows] - panel.thresholds.numpy()) * panel.scales.numpy()
+    margins = alone[rows] @ panel.weights.numpy().T + panel.offsets.numpy()
     shipped = [system.score(to_float32(corpus.audio[row])).score for row in rows]
-    assert set(margins.argmin(1)) == {0, 1} and np.corrcoef(shipped, margins.min(1))[0, 1] > 0.9999
+    assert panel.weights[1].min() > 0 and np.corrcoef(shipped, margins.min(1))[0, 1] > 0.9999
 
 
 def test_it_is_promoted_and_verifies_without_their_code(finished, tmp_path):

@@ -1,5 +1,6 @@
 """What the release 5b3c1e2 stored: a workspace that its own code makes and runs here, and its demo's bundle."""
 
+import copy
 import json
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ from ganba.export.weights import load_tandem
 from ganba.features.batches import over_clips
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.loading import load_detector
-from ganba.pipeline.create import write_yaml
+from ganba.pipeline.create import merge, write_yaml
 from ganba.pipeline.fingerprints import PACKAGE
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import read_yaml
@@ -30,7 +31,7 @@ from tests.pipeline.conftest import Shell
 ROOT, RELEASE = Path(__file__).parents[3], "5b3c1e2"
 MAKE = """
 import sys, pathlib
-from ganba.workspace.create import *
+from ganba.workspace.create import merge, *
 document = profile_params("demo", "LA", None, None, changes=["attacks=[fgsm]", "classical.features=[]"])
 merge(document, read_yaml(pathlib.Path(sys.argv[1])))
 create_workspace(pathlib.Path.cwd(), document)
@@ -96,7 +97,9 @@ def test_it_asks_for_the_upgrade_then_keeps_everything_and_promotes_and_verifies
 
     assert "not up to date" not in workspace.run("ganba", "upgrade").stdout
     del params["corpus"]["linked"]
-    assert params.items() <= read_yaml(workspace.root / "params.yaml").items()
+    upgraded = read_yaml(workspace.root / "params.yaml")
+    merge(with_old_values := copy.deepcopy(upgraded), params)
+    assert with_old_values == upgraded
     assert read_yaml(workspace.root / "dvc.yaml")["metrics"] == ["reports/metrics.json", "mine.json"]
     assert "# Several give a mean and a spread." in (workspace.root / "params.yaml").read_text("utf-8")
     assert len(workspace.runs()) == runs and not (workspace.root / "src/ganba").exists()
