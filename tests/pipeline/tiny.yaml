@@ -1,6 +1,6 @@
 # The smallest sizes at which every stage does real work.
 gather: {speakers: 10, clips: 6, background_speakers: 8, background_clips: 3}
-simulation: {enrolment_clips: 2, spoofs_per_clip: 1}
+simulation: {enrolment_clips: 2, spoofs_per_clip: 1, methods: null}
 classical: {settings: {gmm_components: 4, gmm_passes: 2, adaboost_rounds: 2}}
 asv: {width: 16, lda_size: 8, crop_frames: 64, steps: 150, batch_size: 16, bvector_steps: 20}
 pad: {window_frames: 32, lcnn_widths: [4, 4, 8], steps: 40, batch_size: 8}

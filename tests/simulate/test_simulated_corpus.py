@@ -132,6 +132,13 @@ def test_dev_and_eval_each_have_methods_of_their_own():
     assert methods["eval"] == methods["train"] | {"A06", "A07"}
 
 
+def test_only_the_chosen_methods_are_planned():
+    sources = {f"s{n}": [Source(f"s{n}", Path(str(i)), 0, 1, Path()) for i in range(6)] for n in range(6)}
+    members = plan_corpus(speakers_of("fm" * 3), sources, "LA", 0, 2, 2, ["A02", "A07"])
+    found = {(member.split, one.method) for member in members for one in member.utterances if one.role == "spoof"}
+    assert found == {("train", "A02"), ("dev", "A02"), ("eval", "A02"), ("eval", "A07")}
+
+
 def test_every_split_has_every_environment_and_replay():
     members = planned(speakers_of("fm" * 10), "PA", clips=40)
     for split in ("train", "dev", "eval"):
@@ -190,6 +197,8 @@ def test_all_unusable_files_are_named_at_once(own_talkers, tmp_path):
     ("change", "message"),
     [
         ({"scenario": "DF"}, "LA or PA"),
+        ({"methods": ["A01", "A99"]}, "methods must be among A01"),
+        ({"methods": ["A06"]}, "a method of train"),
         ({"seed": -1}, "seed must be at least 0"),
         ({"spoofs_per_clip": 0}, "spoofs_per_clip must be at least 1"),
         ({"enrolment_clips": 0}, "enrolment_clips must be at least 1"),

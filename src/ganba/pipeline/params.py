@@ -105,6 +105,7 @@ class SimulationParams(Section):
     seed: Count
     enrolment_clips: PositiveInt
     spoofs_per_clip: PositiveInt
+    methods: AtLeastOne[str] | None
 
 
 class NeuralParams(Section):

@@ -73,6 +73,8 @@ def _current_params(document: Any) -> Any:
             elif isinstance(value, Mapping) and isinstance(section[key], Mapping):
                 fill(section[key], value)
 
+    # The default is the demo's few.
+    fill(document, {"simulation": {"methods": None}})
     fill(document, read_yaml(TEMPLATE / "defaults.yaml"))
     document["corpus"].pop("linked", None)
     document["workspace_version"] = WORKSPACE_VERSION

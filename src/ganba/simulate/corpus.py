@@ -1,6 +1,7 @@
 """Make an ASVspoof 2019-style corpus from bona fide speech."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -11,6 +12,7 @@ from ganba.corpus.listing import SPLITS
 from ganba.corpus.speakers import Speaker
 from ganba.errors import InputError
 from ganba.progress import track
+from ganba.simulate.methods import METHODS
 from ganba.simulate.plan import FEWEST_IN_SPLIT, Scenario, plan_corpus
 from ganba.simulate.protocols import audio_folder, write_protocols, write_provenance
 from ganba.simulate.render import render_member
@@ -29,20 +31,23 @@ def simulate_corpus(
     enrolment_clips: int = 5,
     spoofs_per_clip: int = 3,
     *,
+    methods: Sequence[str] | None = None,
     workers: int | None = None,
 ) -> None:
     """Write audio, protocols, `speakers.csv` and `provenance.jsonl` to `folder`, which must be new or empty.
 
-    `workers` changes only the speed. By default it follows the size of the corpus and the number of cores.
+    `methods` narrows those of LA. `workers` changes only the speed.
+    By default it follows the size of the corpus and the number of cores.
     """
     _check_settings(speakers, scenario, seed, enrolment_clips, spoofs_per_clip)
+    _check_methods(list(METHODS) if methods is None else methods)
     speakers = sorted(speakers, key=lambda speaker: speaker.name)
     with staged(folder) as draft, TemporaryDirectory(dir=draft.parent) as store:
         recordings = _read_all(speakers, Path(store), workers)
         everything = [recording for own in recordings.values() for recording in own]
         check_recordings(everything)
         sources = {name: [source for each in own for source in each.utterances] for name, own in recordings.items()}
-        members = plan_corpus(speakers, sources, scenario, seed, enrolment_clips, spoofs_per_clip)
+        members = plan_corpus(speakers, sources, scenario, seed, enrolment_clips, spoofs_per_clip, methods)
 
         for split in SPLITS:
             audio_folder(draft, scenario, split).mkdir(parents=True)
@@ -64,6 +69,11 @@ def _read_all(speakers: list[Speaker], store: Path, workers: int | None) -> dict
     return dict(
         zip((speaker.name for speaker in speakers), track(read, "Reading speakers", len(speakers)), strict=True)
     )
+
+
+def _check_methods(methods: Sequence[str]) -> None:
+    if not set(methods) <= set(METHODS) or not any("train" in METHODS[name].splits for name in methods):
+        raise InputError(f"methods must be among {', '.join(METHODS)}, and one of them must be a method of train.")
 
 
 def _check_settings(

@@ -49,6 +49,7 @@ def plan_corpus(
     seed: int,
     enrolment_clips: int,
     spoofs_per_clip: int,
+    allowed: Sequence[str] | None = None,
 ) -> list[Member]:
     _check_enough_speech(sources, enrolment_clips)
     rng = np.random.default_rng(seed)
@@ -67,7 +68,7 @@ def plan_corpus(
     planned = []
     for split in SPLITS:
         group = [member for member in members if member.split == split]
-        methods, environments = _deal(_methods(scenario, split), rng), _deal(ENVIRONMENTS, rng)
+        methods, environments = _deal(_methods(scenario, split, allowed), rng), _deal(ENVIRONMENTS, rng)
         for index, member in enumerate(group):
             donors = [source for peer in peers(member, group) for source in tests[peer.name]]
             genuine = [Utterance("enrolment", source) for source in enrolment[member.name]]
@@ -108,10 +109,10 @@ def peers(member: Member, group: Sequence[Member]) -> list[Member]:
     return [other for other in others if gender and other.speaker.gender == gender] or others
 
 
-def _methods(scenario: Scenario, split: str) -> Sequence[str]:
+def _methods(scenario: Scenario, split: str, allowed: Sequence[str] | None) -> Sequence[str]:
     if scenario == "PA":
         return CONFIGURATIONS
-    return [name for name, method in METHODS.items() if split in method.splits]
+    return [name for name, method in METHODS.items() if split in method.splits and name in (allowed or METHODS)]
 
 
 def _check_enough_speech(sources: dict[str, list[Source]], enrolment_clips: int) -> None:

@@ -51,6 +51,7 @@ simulation:
   seed: 24  # While it stays the same, adding a speaker moves no other.
   enrolment_clips: 3
   spoofs_per_clip: 2
+  methods: [A01, A02, A03, A05, A06, A07, A10]  # Of LA. null means all, which the demo is too short to learn.
 neural_spoofs: []  # Names under neural. One is downloaded only when it is listed here.
 neural:
   mimi:  # A codec or a vocoder of transformers, which makes copies of the corpus's clips.
@@ -124,7 +125,7 @@ robust:  # The defence ganba-robust.
   network: widecnn  # Or any of our other PADs, or your own if it is the first of pads.
   window_frames: 64
   floor_decibels: 50.0  # Below a window's mean power. null means no floor.
-  steps: 500
+  steps: 1300
   batch_size: 32
   learning_rate: 0.003
   attack_steps: 2

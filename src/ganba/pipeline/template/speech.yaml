@@ -7,7 +7,7 @@ classical:
   settings: {gmm_components: 512}
 corpus: {source: librispeech}
 gather: {clips: 16, background_speakers: 0}
-simulation: {enrolment_clips: 5, spoofs_per_clip: 3}
+simulation: {enrolment_clips: 5, spoofs_per_clip: 3, methods: null}
 features: {augmented_copies: 8}
 asv: {width: 192, lda_size: 150, crop_frames: 120, steps: 5000, bvector_steps: 600}
 pad: {window_frames: 128, lcnn_widths: [8, 8, 16, 16, 24, 24, 32, 32, 32], steps: 2000, batch_size: 24, learning_rate: 0.003}
