@@ -10,6 +10,7 @@ from ganba.evaluation.results import Labels, Result
 from ganba.evaluation.scoreboard import Changed, Scoreboard, Scored
 from ganba.metrics.bootstrap import eer_interval, interval, resample_eers
 from ganba.metrics.curves import accept_rate, eer, error_curve
+from ganba.metrics.protocol import UNKNOWN_ATTACK
 from ganba.metrics.tandem import min_tdcf
 from ganba.metrics.writing import write_asv_scores, write_cm_scores
 
@@ -59,9 +60,11 @@ def write_scores(
 ) -> None:
     """In the organisers' layouts."""
     scored, corpus = board.score(split, changed), board.corpus
-    names, attacks = corpus.names[scored.rows], corpus.attacks[scored.rows]
+    names, attacks, tried = corpus.names[scored.rows], corpus.attacks[scored.rows], corpus.attacks[scored.trial_rows]
+    # A scorer takes a method that the ASV's file lacks for a sign that the two files do not belong together.
+    attacks = np.where(np.isin(attacks, tried), attacks, UNKNOWN_ATTACK)
     write_cm_scores(folder / f"{labels.name}.cm.txt", names, attacks, scored.is_bonafide, scored.pad)
-    write_asv_scores(folder / f"{labels.name}.asv.txt", corpus.attacks[scored.trial_rows], scored.keys, scored.asv)
+    write_asv_scores(folder / f"{labels.name}.asv.txt", tried, scored.keys, scored.asv)
 
 
 def _equal_errors(scored: Scored, board: Scoreboard, split: str) -> Figures:
