@@ -31,7 +31,7 @@ from tests.pipeline.conftest import Shell
 ROOT, RELEASE = Path(__file__).parents[3], "5b3c1e2"
 MAKE = """
 import sys, pathlib
-from ganba.workspace.create import merge, *
+from ganba.workspace.create import *
 document = profile_params("demo", "LA", None, None, changes=["attacks=[fgsm]", "classical.features=[]"])
 merge(document, read_yaml(pathlib.Path(sys.argv[1])))
 create_workspace(pathlib.Path.cwd(), document)
