@@ -23,12 +23,12 @@ stages:
     deps: ["${code}/synthesise", "data/inputs/neural/${item.source}", data/inputs/corpus, data/simulated]
     outs: ["data/neural/${item.source}"]
 
-  ingest:  # Decodes each file once, and stores the ASV's cepstra.
+  ingest:  # Decodes each file once.
     matrix: {part: [corpus, background]}
     cmd: sh stage.sh ingest ${item.part}
-    params: [scenario, corpus.source, neural_spoofs, features]
+    params: [scenario, corpus.source, neural_spoofs]
     deps: ["${code}/ingest", "data/inputs/${item.part}", "data/inputs/labelled/${item.part}", data/sources, data/simulated, data/neural]
-    outs: ["data/${item.part}", "data/features/asv-mfcc/${item.part}"]
+    outs: ["data/${item.part}"]
 
   extract:
     matrix: {kind: "${classical.features}"}
@@ -39,14 +39,14 @@ stages:
   train_asv:
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh train_asv ${item.seed}
-    params: [asv]
-    deps: ["${code}/train_asv", data/inputs/asv, data/corpus, data/background, data/features/asv-mfcc]
+    params: [asv, telephone_share]
+    deps: ["${code}/train_asv", data/inputs/asv, data/corpus, data/background]
     outs: [&asv "models/seed-${item.seed}/asv"]
 
   train_pad:
     matrix: {seed: "${seeds}", pad: "${pads}"}
     cmd: sh stage.sh train_pad ${item.seed} ${item.pad}
-    params: [pad]
+    params: [pad, telephone_share, own.asv]
     deps: ["${code}/train_pad", "data/inputs/pads/${item.pad}", data/corpus, data/background]
     outs: ["models/seed-${item.seed}/pads/${item.pad}"]
 
@@ -67,15 +67,15 @@ stages:
   imitate:  # Trains the models of an attacker who cannot see ours.
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh imitate ${item.seed}
-    params: [back_ends.0, black_box.students, student, asv, pad, ganba, audit.surrogate_steps]
-    deps: ["${code}/imitate", data/corpus, data/background, data/features/asv-mfcc, *asv, *pad]
+    params: [back_ends.0, black_box.students, student, asv, telephone_share, pad, ganba, audit.surrogate_steps]
+    deps: ["${code}/imitate", data/corpus, data/background, *asv, *pad]
     outs: [&students "models/seed-${item.seed}/students", &surrogate "models/seed-${item.seed}/surrogate"]
 
   harden:
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh harden ${item.seed}
-    params: [back_ends.0, defences, adaptive_defences, black_box, defence, robust, asv, pad, ganba, search]
-    deps: ["${code}/harden", data/corpus, data/background, data/features/asv-mfcc, *asv, *pad, *search, *students]
+    params: [back_ends.0, defences, adaptive_defences, black_box, defence, robust, telephone_share, asv, pad, ganba, search]
+    deps: ["${code}/harden", data/corpus, data/background, *asv, *pad, *search, *students]
     outs: [&defences "models/seed-${item.seed}/defences"]
 
   attack:  # The paper's attacks.
@@ -95,7 +95,7 @@ stages:
   audit:  # An informed attacker's attacks.
     matrix: {seed: "${seeds}"}
     cmd: sh stage.sh audit ${item.seed}
-    params: [back_ends.0, beside, audit]
+    params: [back_ends.0, beside, telephone_share, audit]
     deps: ["${code}/audit", data/corpus, *asv, *pads, *surrogate, *defences]
     outs: ["results/seed-${item.seed}/audit"]
 

@@ -10,13 +10,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-import foolbox
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.plain import Logits, PlainLcnn, in_default_layout
+from benchmarks.plain import Logits, PlainLcnn, in_default_layout, plain_pgd
 from benchmarks.timing import Inputs, Row, Work, seconds
 from ganba.attacks.attack import run_attack
 from ganba.attacks.budgets import GainBudget
@@ -147,16 +146,18 @@ def tdnn_step(batch: int, frames: int) -> Case:
 def pgd_100(batch: int, frames: int) -> Case:
     count, rounds = (batch, 2) if DEVICE.type == "cuda" else (batch // 4, 1)
     pad, spoofs = new_pad(frames).eval().requires_grad_(False), noise(count, frames)
-    model = foolbox.PyTorchModel(Logits(PlainLcnn.like(pad)).to(DEVICE).eval().requires_grad_(False), (-99, 99), DEVICE)
+    model, features = Logits(PlainLcnn.like(pad)).to(DEVICE).eval().requires_grad_(False), spoofs.spectrogram.features
     labels = torch.ones(count, dtype=torch.long, device=DEVICE)
-    theirs = partial(
-        foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100).run,
-        model,
-        spoofs.spectrogram.features,
-        labels,
-        epsilon=1.0,
-    )
     ours = partial(run_attack, pgd(GainBudget(1.0), 100), Victim(pad), spoofs)
+    if DEVICE.type == "cuda":
+        return Case(
+            "PGD-100", f"{count} × {frames} frames", "plain", partial(plain_pgd, model, features, labels), ours, rounds
+        )
+    # A GPU host need not have it.
+    import foolbox
+
+    attack = foolbox.attacks.LinfPGD(abs_stepsize=0.025, steps=100)
+    theirs = partial(attack.run, foolbox.PyTorchModel(model, (-99, 99), DEVICE), features, labels, epsilon=1.0)
     return Case("PGD-100", f"{count} × {frames} frames", "foolbox on the plain LCNN", theirs, ours, rounds)
 
 

@@ -65,3 +65,13 @@ class Logits(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         margins = self.pad(windows)
         return torch.stack([margins, torch.zeros_like(margins)], dim=1)
+
+
+def plain_pgd(model: nn.Module, features: Tensor, labels: Tensor) -> Tensor:
+    change = torch.empty_like(features).uniform_(-1, 1)
+    # PyTorch's default, which the product turns off for its float32 scores.
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=True):
+        for _ in range(100):
+            loss = nn.functional.cross_entropy(model(features + change.requires_grad_()), labels)
+            change = (change.detach() + 0.025 * torch.autograd.grad(loss, change)[0].sign()).clamp(-1, 1)
+    return features + change

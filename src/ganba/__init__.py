@@ -19,9 +19,9 @@ _HOMES = {
     "load_corpus": "ganba.api.clips",
     "load_model": "ganba.pipeline.named_models",
     "InputError": "ganba.errors",
-    "PadResult": "ganba.runtime.system",
+    "PadResult": "ganba.runtime.answers",
     "System": "ganba.runtime.system",
-    "Verification": "ganba.runtime.system",
+    "Verification": "ganba.runtime.answers",
     "Voiceprint": "ganba.runtime.voiceprint",
 }
 
@@ -31,9 +31,9 @@ if TYPE_CHECKING:
     from ganba.errors import InputError as InputError
     from ganba.export.weights import load_pad as load_pad
     from ganba.pipeline.named_models import load_model as load_model
-    from ganba.runtime.system import PadResult as PadResult
+    from ganba.runtime.answers import PadResult as PadResult
+    from ganba.runtime.answers import Verification as Verification
     from ganba.runtime.system import System as System
-    from ganba.runtime.system import Verification as Verification
     from ganba.runtime.voiceprint import Voiceprint as Voiceprint
 
 

@@ -5,7 +5,7 @@ when they come from `params.yaml`.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 
 def limited(**limits: Any) -> Any:
@@ -38,6 +38,7 @@ class PretrainedSettings:
 
 @dataclass(frozen=True)
 class AsvSettings:
+    network: Literal["tdnn", "compact-tdnn"] = limited()
     width: int = limited(ge=8)
     lda_size: int = limited(ge=2)
     crop_frames: int = limited(ge=20)
@@ -46,6 +47,8 @@ class AsvSettings:
     learning_rate: float = limited(gt=0)
     margin: float = limited(ge=0, lt=1)
     bvector_steps: int = limited(ge=1)
+    room_share: float = limited(ge=0, le=1)
+    cohort: int = limited(ge=0, le=10_000)
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class RobustSettings:
     elsewhere_share: float = limited(ge=0, le=1)
     noisy_share: float = limited(ge=0, le=1)
     eight_bit_share: float = limited(ge=0, le=1)
+    mixed_share: float = limited(ge=0, le=1)
 
     def __post_init__(self) -> None:
         if round(self.waveform_share + self.spectrogram_share + self.blurred_share + self.generator_share, 6) > 1:

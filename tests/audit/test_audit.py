@@ -1,9 +1,13 @@
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
+import torch
 from torch import nn
 
+from ganba.attacks.budgets import SampleBudget
+from ganba.attacks.gradient import adaptive_pgd
 from ganba.corpus.rows import spoof_rows
 from ganba.errors import InputError
 from ganba.evaluation.audit.audit import Audit
@@ -196,3 +200,33 @@ def test_codecs_change_a_clip_slightly_and_keep_its_length(audit, codec):
     coded = HARMLESS[codec](clip)
     assert len(coded) == len(clip)
     assert 0.9 < np.corrcoef(clip, coded)[0, 1] < 1 - 1e-6
+
+
+def test_the_attackers_cost_is_the_least_budget_that_passes_half(audit, findings):
+    (finding,) = (one for one in findings if one.labels.attack == "half-pass")
+    victim, decibels = audit.subject.victim, judged(audit, [finding])[0].figures["signal_to_change"]
+    assert np.mean(finding.changed.pad_scores >= victim.pad_bar.threshold) >= 0.5
+    fainter = adaptive_pgd(SampleBudget(10 ** (-(decibels + 6) / 20)), audit.settings.pgd_steps)
+    (outcome,) = measure(fainter, victim, audit.board.corpus, finding.changed.rows)
+    assert np.mean(outcome.pad_scores >= victim.pad_bar.threshold) < 0.5
+
+
+def test_a_saved_example_is_the_clip_that_was_judged(audit, findings):
+    for finding in findings:
+        if finding.labels.attack in ("waveform-pgd", "gain-pgd", "filter", "gain-generator"):
+            score = audit.subject.pad.score(Audio(torch.tensor(finding.changed.example[None] / 32768).float()))
+            assert score.item() == pytest.approx(finding.changed.pad_scores[0], abs=1e-3)
+
+
+def test_a_stopped_audit_resumes_with_the_same_findings(audit, lcnn, tmp_path, capsys):
+    def new():
+        return Audit(audit.subject, audit.settings, audit.attacker.prepared.data, lcnn, audit.trainer, tmp_path)
+
+    steps = choose(audit.attacker, ["gain-pgd", "fgsm", "padding"])
+    whole = new().seconds_for(steps, "eval")
+    first = list(islice(new().carry_out(steps, "eval"), 5))
+    capsys.readouterr()
+    again = list(new().carry_out(steps, "eval"))
+    assert capsys.readouterr().err.count("Auditing") == 1
+    assert judged(audit, again[:5]) == judged(audit, first)
+    assert whole > new().seconds_for(steps, "eval") == 0

@@ -6,9 +6,10 @@ import torch
 from torchaudio.functional import sliding_window_cmn
 
 from ganba.features.asv_mfcc import AsvMfcc, remove_sliding_mean, voice_activity
-from ganba.features.augment import add_noise, augmented_copy
+from ganba.features.augment import add_noise
 from ganba.features.batches import HeldClips, batches, load_batch
-from ganba.features.spectrogram import POWER_FLOOR, log_spectrogram
+from ganba.features.conditions import WARPS, varied
+from ganba.features.spectrogram import POWER_FLOOR, log_spectrogram, overlap_add
 
 CPU = torch.device("cpu")
 
@@ -97,7 +98,15 @@ def test_noise_is_added_at_the_ratio_asked_for(rng):
     np.testing.assert_allclose(20 * (clean.norm(dim=1) / noise.norm(dim=1)).log10(), 30, atol=0.01)
 
 
-@pytest.mark.parametrize(("copy", "hertz"), [(1, 900), (2, 1100), (3, 1000)])
-def test_augmented_copies_cycle_through_speeds(copy, hertz, rng):
-    changed = augmented_copy(torch.sin(2 * torch.pi * 1000 * torch.arange(16000) / 16000), copy, rng)
-    assert torch.fft.rfft(changed).abs().argmax() * 16000 / len(changed) == pytest.approx(hertz, abs=3)
+@pytest.mark.parametrize("warp", WARPS)
+def test_a_warp_moves_a_partial_and_a_telephone_removes_the_top(warp, rng):
+    power = torch.full((32, 20, 256), 1e-3).index_fill(2, torch.tensor([60, 200]), 1e3)
+    wide, narrow = (varied(power, np.full(32, warp), rng, 0.5, share).mean((0, 1)) for share in (0, 1))
+    assert wide[:128].argmax() == pytest.approx(60 * warp, abs=1)
+    assert narrow[150:].max() < wide[150:].max() - 15
+
+
+def test_overlap_add_is_torchs_fold():
+    frames = torch.randn(2, 7, 400)
+    expected = torch.nn.functional.fold(frames.transpose(1, 2), (1, 1400), (1, 400), stride=(1, 160))[:, 0, 0]
+    torch.testing.assert_close(overlap_add(frames, 1400), expected)

@@ -79,7 +79,7 @@ def test_clips_without_a_speaker_train_the_pad_alone(alone):
     corpus, _ = alone
     nameless, crops = set(range(40, 120)), TrainCrops.of(corpus, torch.device("cpu"))
     assert nameless & set(crops.bonafide) and nameless & set(crops.spoofs)
-    assert not nameless & set(SpeakerData.of([(corpus, corpus.audio)]).rows)
+    assert not nameless & set(SpeakerData.of([corpus], 0).rows)
     assert (Accounts.of(crops).owners[40:] == -1).all()
     assert not nameless & {*corpus.trials("dev").rows, *corpus.trials("eval").rows}
     assert len(set(corpus.clusters)) == 10 + 80

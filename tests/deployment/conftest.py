@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -5,7 +7,7 @@ import torch
 
 from ganba import SAMPLE_RATE, System
 from ganba.audio.pcm import to_float32, to_int16
-from ganba.evaluation.thresholds import Calibration
+from ganba.evaluation.thresholds import Calibration, OperatingPoint
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
 from ganba.features.clips import Audio
@@ -20,7 +22,8 @@ from ganba.simulate.talkers import draw_talker, speak
 def ranked():
     """Untrained networks, and clips from the PAD's lowest score to its highest."""
     rng = np.random.default_rng(0)
-    clips = [to_float32(to_int16(speak(draw_talker("fm"[n % 2], rng), rng))) for n in range(6)]
+    talkers = [draw_talker("fm"[n % 2], rng) for n in range(6)]
+    clips = [to_float32(to_int16(np.concatenate([speak(talker, rng), speak(talker, rng)]))) for talker in talkers]
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.manual_seed(0)
         pad, verifier = build_detector(PadSpec("lcnn", 64, (4, 4, 8))).eval(), Verifier(XVector(32), 12).eval()
@@ -49,7 +52,12 @@ def files(clips, tmp_path_factory):
 def bundle(ranked, tmp_path_factory):
     pad, verifier, clips, scores = ranked
     folder, calibration = tmp_path_factory.mktemp("bundle"), Calibration(3.0, -0.7, (scores[1] + scores[2]) / 2)
-    write_bundle(folder, Tandem(pad, calibration, verifier, "plda", 3.5), {"eer": float("nan"), "note": "é"}, clips[:2])
+    write_bundle(
+        folder,
+        Tandem(pad, verifier, "plda", {"wide": OperatingPoint(calibration, 3.5)}),
+        {"eer": float("nan"), "note": "é"},
+        clips[:2],
+    )
     return folder
 
 
@@ -60,4 +68,5 @@ def system(bundle):
 
 @pytest.fixture(scope="session")
 def voiceprint(system, clips):
-    return system.enrol(clips[5])
+    """As version 0.1 made them, without fingerprints, so that its own clip can stand for its speaker."""
+    return replace(system.enrol(clips[5]), fingerprints=())

@@ -9,7 +9,7 @@ import torch
 
 import ganba
 from ganba import InputError, System
-from ganba.evaluation.thresholds import Calibration
+from ganba.evaluation.thresholds import Calibration, OperatingPoint
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
 from ganba.models.asv.embedder import XVector
@@ -55,7 +55,15 @@ def test_scores_are_calibrated(system, ranked):
 def test_other_networks_export_and_a_bad_voiceprint_never_passes(architecture, clips, tmp_path):
     torch.manual_seed(1)
     pad, verifier = build_detector(PadSpec(architecture, 64, ())), Verifier(XVector(16), 8)
-    assert write_bundle(tmp_path, Tandem(pad, Calibration(1, 0, -1e6), verifier, "bvector", -1e6), {}, clips[:1]) < 1e-3
+    assert (
+        write_bundle(
+            tmp_path,
+            Tandem(pad, verifier, "bvector", {"wide": OperatingPoint(Calibration(1, 0, -1e6), -1e6)}),
+            {},
+            clips[:1],
+        )
+        < 1e-3
+    )
     assert pad.training
     voiceprints = np.array([1, np.nan, np.inf, 0], np.float32)[:, None].repeat(8, axis=1)
     feed = {"waveform": np.stack([clips[0]] * 4), "voiceprint": voiceprints}
@@ -92,7 +100,7 @@ def test_damaged_or_missing_file_is_named(bundle, tmp_path, name, load):
         load(copy)
 
 
-@pytest.mark.parametrize(("edit", "cause"), [({"format_version": 2}, "newer"), ({"pad_threshold": -9}, "edited")])
+@pytest.mark.parametrize(("edit", "cause"), [({"format_version": 3}, "newer"), ({"pad_threshold": -9}, "edited")])
 def test_edited_manifest_is_refused(bundle, tmp_path, edit, cause):
     path = shutil.copytree(bundle, tmp_path / "copy") / "bundle.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | edit))

@@ -9,7 +9,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from benchmarks.servers import Message, Server, form, ganba_serve, register
 from benchmarks.soak import mixed_cases, promote, soak, stricter, wait_for_version
 from ganba import InputError, System, Voiceprint
 from ganba.runtime.decision_log import DecisionLog
+from ganba.runtime.graphs import Graphs
 from ganba.serving.app import create_app
 from ganba.serving.door import Rules
 from ganba.serving.lanes import Lanes
@@ -71,16 +71,16 @@ def long_call(clips):
 @pytest.fixture
 def held(monkeypatch):
     """Each stretch of a long call is noted in `held.stretches`, and then waits for `held.set()`."""
-    event, score = threading.Event(), System._score_stretch
+    event, screen = threading.Event(), Graphs.screen
     event.stretches = []
 
-    def wait_and_score(system, stretch):
-        if " from " in stretch.name:
-            event.stretches.append(stretch.name)
+    def wait_and_screen(graphs, waveforms):
+        if waveforms.size >= 12 * 16_000:
+            event.stretches.append(waveforms.size)
             event.wait(60)
-        return score(system, stretch)
+        return screen(graphs, waveforms)
 
-    monkeypatch.setattr(System, "_score_stretch", wait_and_score)
+    monkeypatch.setattr(Graphs, "screen", wait_and_screen)
     yield event
     event.set()
 
@@ -109,20 +109,30 @@ def begin(server, message, length=None):
 def test_answers_are_the_librarys_and_the_log_holds_no_voice(start, system, files, audio, tmp_path):
     server = start()
     scored = server.send(form("score", audio))
-    assert (json.loads(scored.text), scored.model) == (asdict(system.score(files[5])), system.manifest.id)
+    assert (json.loads(scored.text), scored.model) == (system.score(files[5]).to_fields(), system.manifest.id)
     enrolled = server.send(form("enrol", audio, ("audio", files[4].read_bytes()))).text
     assert (voiceprint := Voiceprint.from_json(enrolled)) == system.enrol([files[5], files[4]])
     verified = server.send(
         form("verify", ("audio", files[0].read_bytes()), ("voiceprint", enrolled.encode("utf-8-sig")))
     )
-    assert json.loads(verified.text) == asdict(expected := system.verify(voiceprint, files[0]))
+    assert json.loads(verified.text) == (expected := system.verify(voiceprint, files[0])).to_fields()
 
     log = tmp_path / "log.jsonl"
     lines = list(map(json.loads, log.read_text().splitlines()))
     assert [line["task"] for line in lines] == ["score", "enrol", "verify"]
     assert set(lines[2]) == {
         *("format_version", "time", "task", "model", "version", "pad_threshold", "asv_threshold"),
-        *("accepted", "pad_score", "asv_score", "rejected_by", "seconds", "bass_db", "presence_db", "treble_db"),
+        *(
+            "accepted",
+            "pad_score",
+            "asv_score",
+            "rejected_by",
+            "seconds",
+            "band",
+            "bass_db",
+            "presence_db",
+            "treble_db",
+        ),
     }
     assert (lines[2]["asv_score"], lines[2]["asv_threshold"]) == (expected.asv_score, system.manifest.asv_threshold)
     assert log.stat().st_size < 1500 and log.stat().st_mode & 0o077 == 0
@@ -130,6 +140,23 @@ def test_answers_are_the_librarys_and_the_log_holds_no_voice(start, system, file
     assert metric(server, "ganba_requests_total", status="200") == 3
     assert json.loads(server.get("/health").text) == {"status": "ok", "model": system.manifest.id, "version": None}
     assert "/openapi.json" in server.get("/docs").text
+
+
+def test_the_options_are_the_commands(start, system, clips):
+    soundfile.write(file := io.BytesIO(), np.stack([clips[n][:48_000] for n in (5, 0)], axis=1), 16_000, format="WAV")
+    server, audio = start(), ("audio", file.getvalue())
+
+    def send(**options):
+        message = form("score", audio, *((name, value.encode()) for name, value in options.items()))
+        # Only the first part is a file.
+        head, mark, rest = message.body.partition(b'; filename="upload"')
+        return json.loads(
+            server.send(Message("/score", head + mark + rest.replace(mark, b""), message.content_type)).text
+        )
+
+    assert "different talkers" in send()["error"] and "true or false" in send(channel="1", segments="maybe")["error"]
+    expected = system.score(audio[1], "right", segments=True)
+    assert send(channel="right", segments="true") == json.loads(json.dumps(expected.to_fields()))
 
 
 def test_no_decision_is_given_that_cannot_be_logged(start, audio, tmp_path):
@@ -144,7 +171,7 @@ def test_no_decision_is_given_that_cannot_be_logged(start, audio, tmp_path):
 def test_bad_requests_get_a_short_cause(start, audio, voiceprint, files):
     server, claim, whole = start(), ("voiceprint", voiceprint.to_json().encode()), form("score", audio)
     too_long = io.BytesIO()
-    soundfile.write(too_long, np.zeros(601 * 16_000, np.int16), 16_000, format="FLAC")
+    soundfile.write(too_long, np.zeros(3901 * 8_000, np.int16), 8_000, format="FLAC")
     for message, status, cause in [
         (form("score", audio, claim), 422, "'voiceprint' is unknown"),
         (form("verify", audio, ("voicePrint", claim[1])), 422, "'voicePrint' is unknown"),
@@ -158,7 +185,7 @@ def test_bad_requests_get_a_short_cause(start, audio, voiceprint, files):
         (form("enrol", *[("audio", b"")] * 66), 400, "Too many files"),
         (form("enrol", audio, ("audio", files[0].read_bytes())), 422, "Recording 2 cannot be enrolled"),
         (form("score", ("audio", bytes(files[5]))), 422, "not audio"),
-        (form("score", ("audio", too_long.getvalue())), 413, "limit of 600 s"),
+        (form("score", ("audio", too_long.getvalue())), 413, "limit of 3900 s"),
         (Message("/score", whole.body.replace(b'; filename="upload"', b""), whole.content_type), 422, "uploaded file"),
         (Message("/score", audio[1], "audio/flac"), 415, "multipart/form-data"),
         (Message("/score", audio[1], whole.content_type), 400, "multipart"),
@@ -198,7 +225,7 @@ def test_a_long_call_holds_up_only_other_long_calls(start, held, long_call, audi
         assert server.send(form("score", audio)).status == 200
         assert not first.done()
         held.set()
-    assert first.result().status == 200 and len(held.stretches) == 7
+    assert first.result().status == 200 and len(held.stretches) >= 7
 
 
 def test_work_for_a_client_that_has_gone_is_dropped(start, held, long_call, tmp_path):
@@ -209,9 +236,9 @@ def test_work_for_a_client_that_has_gone_is_dropped(start, held, long_call, tmp_
         connection.close()
     until(lambda: metric(server, "ganba_requests_total", status="499") == 2)
     held.set()
-    assert server.send(long_call).status == 200
-    assert len(held.stretches) <= 7 + 2
-    assert len((tmp_path / "log.jsonl").read_text().splitlines()) == 1
+    counts = [(server.send(long_call).status, len(held.stretches)) for _ in range(2)]
+    assert counts[0][0] == 200 and counts[0][1] <= counts[1][1] - counts[0][1] + 2
+    assert len((tmp_path / "log.jsonl").read_text().splitlines()) == 2
 
 
 def test_a_token_guards_everything_but_health_and_the_manual(start, audio):

@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import time
-from dataclasses import asdict
 from types import SimpleNamespace
 
 import mlflow
@@ -59,13 +58,26 @@ def test_missing_version_is_named(root, address):
 
 def test_server_scores_enrols_and_verifies(server, system, files):
     audio = files[5].read_bytes()
-    assert answer(server, request(audio)) == [asdict(system.score(audio))]
-    assert answer(server, {"inputs": {"audio": [base64.b64encode(audio).decode()]}}) == [asdict(system.score(audio))]
+    assert answer(server, request(audio)) == [system.score(audio).to_fields()]
+    assert answer(server, {"inputs": {"audio": [base64.b64encode(audio).decode()]}}) == [
+        system.score(audio).to_fields()
+    ]
     enrolled = answer(server, request(audio) | {"params": {"task": "enrol"}})[0]["voiceprint"]
     assert Voiceprint.from_json(enrolled) == system.enrol(audio)
-    rows = [request(file.read_bytes(), voiceprint=enrolled)["dataframe_records"][0] for file in files]
-    expected = [asdict(system.verify(system.enrol(audio), file)) for file in files]
+    rows = [request(file.read_bytes(), voiceprint=enrolled)["dataframe_records"][0] for file in files[:5]]
+    expected = [system.verify(system.enrol(audio), file).to_fields() for file in files[:5]]
     assert answer(server, {"dataframe_records": rows}) == expected
+
+
+def test_a_row_may_have_options_that_another_lacks(server, system, clips, files):
+    soundfile.write(file := io.BytesIO(), np.stack([clips[n][:48_000] for n in (5, 0)], axis=1), 16_000, format="WAV")
+    rows = [
+        *request(file.getvalue(), channel=2, segments=True)["dataframe_records"],
+        *request(files[5].read_bytes())["dataframe_records"],
+    ]
+    first, second = answer(server, {"dataframe_records": rows})
+    assert first["segments"] == [{"start": 0, "end": 3, "score": system.score(file.getvalue(), 2).score}]
+    assert second == system.score(files[5]).to_fields() | {"segments": None}
 
 
 def test_input_example_is_answered(server, root):
@@ -107,7 +119,7 @@ def test_a_bad_row_does_not_fail_the_rest(server, root, system, files, voiceprin
     good = request(files[5].read_bytes(), voiceprint=voiceprint.to_json())["dataframe_records"][0]
     rows = [good | {"audio": "AAAA"}, good, {"audio": good["audio"]}, good | {"audio": 7}]
     answers = answer(server, {"dataframe_records": rows})
-    assert answers[1] == asdict(system.verify(voiceprint, files[5])) | {"error": None}
+    assert answers[1] == system.verify(voiceprint, files[5]).to_fields() | {"error": None}
     assert [(one["accepted"], bool(one["error"])) for one in answers] == [
         (row is good, row is not good) for row in rows
     ]
@@ -127,7 +139,7 @@ def test_memory_is_given_back_after_long_rows(server, clips):
 
 def test_wrapped_base64_and_a_lone_row_are_read(server, system, files):
     """`base64` breaks its lines."""
-    wrapped, expected = base64.encodebytes(files[5].read_bytes()).decode(), [asdict(system.score(files[5]))]
+    wrapped, expected = base64.encodebytes(files[5].read_bytes()).decode(), [system.score(files[5]).to_fields()]
     assert answer(server, {"dataframe_records": [{"audio": wrapped}]}) == expected
     assert answer(server, {"inputs": {"audio": wrapped}}) == expected
 
@@ -150,4 +162,4 @@ def test_rows_that_time_leaves_out_get_an_error_before_the_server_times_out(bund
 def test_the_call_that_a_model_of_version_0_1_makes_is_answered(bundle, system, files, voiceprint):
     """Its stored model file runs against the installed package, with audio that MLflow has decoded."""
     rows = [{"audio": files[5].read_bytes(), "voiceprint": voiceprint.to_json()}]
-    assert Service(str(bundle)).answer(rows, "auto") == [asdict(system.verify(voiceprint, files[5]))]
+    assert Service(str(bundle)).answer(rows, "auto") == [system.verify(voiceprint, files[5]).to_fields()]

@@ -95,32 +95,14 @@ def test_a_voiceprint_of_version_0_1_opens():
     assert Voiceprint.from_json(text) == Voiceprint("0b93", 2, (0.5, -1.0))
 
 
-def test_a_clip_of_two_minutes_has_the_score_of_the_graph(bundle, system, clips):
-    clip = np.resize(np.concatenate(clips), 120 * 16_000)
-    (expected,) = onnxruntime.InferenceSession(bundle / "pad.onnx").run(None, {"waveform": clip[None]})
-    assert system.score(clip).score == pytest.approx(expected.item(), abs=1e-5)
-
-
-def test_a_long_call_is_as_good_as_its_worst_stretch(system, voiceprint, clips):
-    spoof, other, genuine = (np.resize(clips[n], 20 * 16_000) for n in (0, 3, 5))
-    voiceprint, silence = system.enrol(genuine), np.zeros_like(genuine)
-
-    def call(middle):
-        return np.concatenate([genuine] * 5 + [middle, genuine])
-
-    assert system.verify(voiceprint, call(silence)) == system.verify(voiceprint, genuine)
-    assert system.verify(voiceprint, genuine).accepted
-    assert system.verify(voiceprint, call(other)).rejected_by == "asv"
-    assert system.verify(voiceprint, call(spoof)).rejected_by == "pad"
-    assert list(system.score_each([clips[1], call(spoof), clips[2]])) == list(
-        map(system.score, (clips[1], spoof, clips[2]))
-    )
-    with pytest.raises(InputError, match="from 100 s to 120 s cannot be enrolled"):
-        system.enrol(call(spoof))
-    with pytest.raises(InputError, match="from 100 s to 120 s holds tones"):
-        system.score(call(np.sin(np.arange(len(genuine)) * 0.3)))
-    with pytest.raises(InputError, match="The audio is silent"):
-        system.score(np.zeros(121 * 16_000))
+def test_the_longest_clip_has_the_scores_and_the_decision_of_the_graph(bundle, system, voiceprint, clips):
+    for clip in (np.resize(clips[number], 30 * 16_000) for number in (0, 3, 5)):
+        feed = {"waveform": clip[None], "voiceprint": np.float32([voiceprint.embedding])}
+        score, pad, asv = onnxruntime.InferenceSession(bundle / "tandem.onnx").run(None, feed)
+        found = system.verify(voiceprint, clip)
+        assert (found.accepted, found.pad_score, found.asv_score) == pytest.approx(
+            (score[0] > -np.inf, *pad, *asv), abs=1e-5
+        )
 
 
 def test_voiceprint_file_is_private_and_survives_an_editor(voiceprint, tmp_path):
@@ -133,7 +115,12 @@ def test_voiceprint_file_is_private_and_survives_an_editor(voiceprint, tmp_path)
 
 @pytest.mark.parametrize(
     ("audio", "cause"),
-    [(np.zeros((2, 9000)), "shape"), (np.zeros(9000, int), "int64"), (np.zeros(16_000 * 601), "600 s"), (3, "int")],
+    [
+        (np.zeros((2, 9000)), "shape"),
+        (np.zeros(9000, int), "int64"),
+        (np.zeros(16_000 * 3901, np.int16), "3900 s"),
+        (3, "int"),
+    ],
 )
 def test_unclear_audio_is_refused(system, audio, cause):
     with pytest.raises(InputError, match=cause):
@@ -165,9 +152,9 @@ def test_inference_imports_no_training_library(bundle, files):
     script = (
         "import sys, ganba, ganba.cli.main\n"
         "system = ganba.System(sys.argv[1])\n"
-        "assert system.verify(system.enrol(sys.argv[2]), sys.argv[2]).accepted\n"
+        "assert system.verify(system.enrol(sys.argv[2]), sys.argv[3]).rejected_by == 'pad'\n"
         "assert 'pydantic' not in sys.modules\n"
         "import ganba.serving.server, ganba.runtime.drift\n"
         "assert not {'torch', 'mlflow', 'dvc', 'scipy', 'pandas', 'onnx'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, bundle, files[5]], check=True)
+    subprocess.run([sys.executable, "-c", script, bundle, files[5], files[0]], check=True)

@@ -13,7 +13,7 @@ from torch import nn
 
 import ganba
 from ganba.errors import InputError
-from ganba.evaluation.thresholds import Calibration
+from ganba.evaluation.thresholds import Calibration, OperatingPoint
 from ganba.export.bundle import write_bundle
 from ganba.export.foreign import foreign_graph
 from ganba.export.graph import trace_graph
@@ -246,7 +246,7 @@ def waveform_speaker(folder):
 def test_their_bundle_gives_their_scores_and_needs_none_of_their_files(clips, tmp_path, address, speaker):
     pad, verifier, bundle = detector(address), Verifier(ForeignEmbedder(speaker(tmp_path))), tmp_path / "bundle"
     bundle.mkdir()
-    tandem = Tandem(pad, Calibration(2, 1, -1e6), verifier, "cosine", 0.999)
+    tandem = Tandem(pad, verifier, "cosine", {"wide": OperatingPoint(Calibration(2, 1, -1e6), 0.999)})
     assert write_bundle(bundle, tandem, {}, [clip.numpy() for clip in clips]) < 1e-3
     (tmp_path / "speaker.onnx").unlink()
     system = ganba.System(bundle)

@@ -15,7 +15,7 @@ from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.loading import build_detector
-from ganba.models.pad.panel import Panel
+from ganba.models.pad.panel import FIRM_VETO, Panel
 
 COUNT = 400
 SOURCES = np.repeat(["", "", "calls.csv", "calls.csv"], COUNT)
@@ -41,32 +41,43 @@ def board_of(means, seed, is_strict=False):
 def test_spoofs_that_a_member_cannot_see_turn_few_genuine_users_away(seed):
     # The hardened PAD takes labelled spoofs for genuine, and the other finds labelled speech less genuine.
     boards = [board_of([4, -4, 4, 4], seed, is_strict=True), board_of([3, -3, 0, -2], seed + 10)]
-    panel, board = seat_panel([lcnn(0), lcnn(1)], boards)
+    board = seat_panel(panel := Panel([lcnn(0), lcnn(1)]), boards)
     accepted = board.pad_scores >= board.calibration.threshold
-    votes = np.stack([each.pad_scores for each in boards], axis=1) @ panel.weights.numpy().T + panel.offsets.numpy()
+    votes = (
+        np.stack([each.pad_scores for each in boards], axis=1) @ panel.weights[0].numpy().T + panel.offsets[0].numpy()
+    )
     np.testing.assert_array_equal(accepted[np.abs(votes).min(1) > 1e-4], votes.min(1)[np.abs(votes).min(1) > 1e-4] > 0)
-    assert panel.votes(torch.tensor([[-4.0, 1e6]])).amin() < 0
+    assert panel.votes(torch.tensor([[-4.0, 1e6]]), torch.tensor([False])).amin() < 0
     own_genuine, own_spoofs, labelled_genuine, labelled_spoofs = accepted.reshape(4, COUNT).mean(1)
     assert own_genuine > 0.99 and own_spoofs < 0.01
-    # Of two unit Gaussians that lie 2 apart, missing 7.5 % of one accepts 29 % of the other.
-    assert (labelled_genuine, labelled_spoofs) == pytest.approx((0.925, 0.29), abs=0.1)
+    # Of two unit Gaussians that lie 2 apart, missing 10 % of one accepts 24 % of the other.
+    assert (labelled_genuine, labelled_spoofs) == pytest.approx((0.9, 0.24), abs=0.1)
 
 
 def test_two_independent_members_are_more_accurate_than_either():
     boards = [board_of([1, -1, 1, -1], seed) for seed in (0, 1)]
-    scores = seat_panel([lcnn(0), lcnn(1)], boards)[1].pad_scores
+    scores = seat_panel(Panel([lcnn(0), lcnn(1)]), boards).pad_scores
     # Unit Gaussians 2 apart have an EER of 15.9 %, and the sum of two 7.9 %.
     assert eer(scores[IS_BONAFIDE], scores[~IS_BONAFIDE]) == pytest.approx(7.9, abs=2.5)
 
 
-def test_its_gradient_is_that_of_each_clips_lower_vote():
+def test_each_band_has_votes_of_its_own():
+    panel = Panel([lcnn(0), lcnn(1)])
+    seat_panel(panel, [board_of([4, -4, 4, -4], seed) for seed in (0, 1)])
+    seat_panel(panel, [board_of([-6, -14, -6, -14], seed) for seed in (0, 1)], is_telephone=True)
+    votes = panel.votes(torch.tensor([[-5.0, -5.0]] * 2), torch.tensor([False, True]))
+    assert (votes[0] < 0).all() and (votes[1] > 0).all()
+
+
+def test_an_attack_follows_the_score_unless_the_veto_is_firm():
     panel = Panel([lcnn(0), lcnn(1)])
     lengths = torch.tensor([9000, 7000, 8000, 6000])
     waveform = (torch.randn(4, 9000) * (torch.arange(9000) < lengths[:, None])).requires_grad_()
-    alone = torch.stack([member.score(Audio(waveform, lengths)) for member in panel.members], dim=1)
-    panel.offsets[0] = alone[:, 1].detach().mean()
-    margins = torch.stack([alone[:, 0] + panel.offsets[0], alone.sum(1)], dim=1)
-    assert set(margins.argmin(1).tolist()) == {0, 1}
-    found = panel.score(Audio(waveform, lengths))
-    torch.testing.assert_close(found, margins.amin(1))
-    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), waveform) for each in (found, margins.amin(1))))
+    first, second = (member.score(Audio(waveform, lengths)) for member in panel.members)
+    panel.offsets[:] = torch.tensor([-first.detach().mean() - FIRM_VETO, -9])
+    veto, summed = first + panel.offsets[0, 0], first + second - 9
+    assert set((is_firm := veto <= -FIRM_VETO).tolist()) == {False, True}
+    found, expected = panel.lead(Audio(waveform, lengths)), torch.where(is_firm, veto, summed)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), waveform) for each in (found, expected)))
+    torch.testing.assert_close(panel.score(Audio(waveform, lengths)), summed)

@@ -14,7 +14,7 @@ from transformers import WhisperFeatureExtractor
 
 import ganba
 from ganba.errors import InputError
-from ganba.evaluation.thresholds import Calibration
+from ganba.evaluation.thresholds import Calibration, OperatingPoint
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
 from ganba.fast_layers import use_fast_layers
@@ -159,12 +159,18 @@ def test_a_bundle_of_two_detectors_rejects_what_either_vote_rejects(tmp_path, cl
     alone = torch.cat([member.score(audio) for member in members]).detach()
     panel.weights.copy_(torch.tensor([[2.0, 0.0], [0.5, 3.0]]))
     for votes, expected in (([2, 3], 2), ([-2, 9], -2), ([9, -3], -3)):
-        panel.offsets.copy_(torch.tensor(votes) - panel.weights @ alone)
+        panel.offsets.copy_(torch.tensor(votes) - panel.weights[0] @ alone)
         assert panel.score(audio).item() == pytest.approx(expected, abs=1e-4)
 
     (bundle := tmp_path / "bundle").mkdir()
     assert (
-        write_bundle(bundle, Tandem(panel, Calibration(1, 0, 0), Verifier(XVector(8)), "cosine", 0), {}, [clip]) < 1e-3
+        write_bundle(
+            bundle,
+            Tandem(panel, Verifier(XVector(8)), "cosine", {"wide": OperatingPoint(Calibration(1, 0, 0), 0)}),
+            {},
+            [clip],
+        )
+        < 1e-3
     )
     result = ganba.System(bundle).score(clip)
     assert (result.decision, result.score) == ("spoof", pytest.approx(-3, abs=1e-3))

@@ -5,6 +5,7 @@ import math
 import os
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,10 @@ def attack(
     if voiceprint is not None and not isinstance(voiceprint, Voiceprint):
         voiceprint = Voiceprint.load(voiceprint)
     budget = _checked_budget(model, name, budget, voiceprint, steps)
-    waveform = recording.Recording.read(audio.waveform if isinstance(audio, Clip) else audio).waveform
+    clip = recording.Recording.read(audio.waveform if isinstance(audio, Clip) else audio)
+    waveform = (
+        np.concatenate(list(islice(clip.blocks(SAMPLE_RATE), MAX_SECONDS + 1))) if clip.is_call else clip.waveform
+    )
     if len(waveform) > MAX_SECONDS * SAMPLE_RATE or not np.isfinite(waveform).all() or not waveform.any():
         raise InputError(f"The clip to attack must hold sound, without NaN, and last at most {MAX_SECONDS} s.")
     device = pick_device()
@@ -121,7 +125,7 @@ def _victim(model: Model, claims: torch.Tensor | None) -> Victim:
         best = float(verifier.compare(tandem.back_end, claims, claims))
         asv_bar = Bar(tandem.asv_threshold, abs(best - tandem.asv_threshold) / 2 + 1e-6)
     pad_bar = Bar(tandem.calibration.threshold, PAD_SPREAD / tandem.calibration.scale)
-    return Victim(model.pad, verifier, tandem.back_end, pad_bar, asv_bar, audio_only=True)
+    return replace(tandem.victim, pad_bar=pad_bar, asv_bar=asv_bar)
 
 
 def _make(model: Model, victim: Victim, name: str, budget: float | None, steps: int | None) -> Attack:
@@ -148,7 +152,7 @@ def _trained(model: Model, name: str, budget: float | None, steps: int | None) -
     if Workspace.find() is None:
         raise InputError(f"{name} is trained on a workspace's corpus, so run it in one.")
     with start_command(Workspace.here(), "attack") as job:
-        attacker = new_audit(job, subject_of(job, model, QUICK_BONAFIDE), _effort(steps)).attacker
+        attacker = new_audit(job, subject_of(job, model, QUICK_BONAFIDE, "dev"), _effort(steps)).attacker
         victim = replace(attacker.victim, audio_only=True)
         (made,) = replace(attacker, victim=victim).attacks(name, budget)
     # Its budget may need the ASV, which a PAD alone has only here.

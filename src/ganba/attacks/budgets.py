@@ -10,6 +10,7 @@ from torch.nn import functional
 from ganba.attacks.victim import Victim
 from ganba.audio.pcm import FULL_SCALE
 from ganba.features.clips import Audio, Reshaped
+from ganba.features.spectrogram import BINS, frame_count
 
 BISECTIONS = 5
 EPSILON_A_DECIBEL = math.log(10) / 10
@@ -63,8 +64,8 @@ class GainBudget(Box):
     is_on_gains = True
 
     def limits(self, audio: Audio) -> Tensor:
-        features = audio.spectrogram.features
-        return (self.size * features.new_ones(len(features)))[:, None, None].expand_as(features)
+        batch, samples = audio.waveform.shape
+        return (self.size * audio.waveform.new_ones(batch))[:, None, None].expand(-1, frame_count(samples), BINS)
 
     def changed(self, audio: Audio, change: Tensor) -> Audio:
         return Reshaped(audio, change)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ganba.features.clips import Audio, Reshaped
+from ganba.models.alignment import Alignment
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import Detector
 
@@ -43,6 +44,9 @@ class Victim:
     pad_bar: Bar = Bar()
     asv_bar: Bar = Bar()
     audio_only: bool = False
+    alignment: Alignment | None = None
+    # In training, its PAD judges crops of one window as they are.
+    on_crops: bool = False
 
     @property
     def access(self) -> Access:
@@ -66,12 +70,26 @@ class Victim:
         assert self.verifier is not None
         return self.verifier.embed(self.heard(audio))
 
+    def score(self, audio: Audio) -> Tensor:
+        return self._aligned(self.pad.score(audio), audio)
+
+    def lead(self, audio: Audio) -> Tensor:
+        return self.pad.margin(audio) if self.on_crops else self._aligned(self.pad.lead(audio), audio)
+
+    def compare(self, voiceprints: Tensor, embeddings: Tensor, audio: Audio) -> Tensor:
+        assert self.verifier is not None
+        scores = self.verifier.compare(self.back_end, voiceprints, embeddings)
+        return self.alignment.asv(scores, audio.is_telephone) if self.alignment else scores
+
+    def _aligned(self, scores: Tensor, audio: Audio) -> Tensor:
+        return self.alignment.pad(scores, audio.is_telephone) if self.alignment else scores
+
     def goal(self, audio: Audio, claims: Tensor | None = None) -> Tensor:
         """What an attack raises: the PAD's score or, given voiceprints, whichever system is nearer to rejecting."""
         audio = self.heard(audio)
-        scores = self.pad.score(audio)
+        scores = self.lead(audio)
         if claims is None or self.verifier is None:
             return scores
-        asv_scores = self.verifier.compare(self.back_end, claims, self.verifier.embed(audio))
+        asv_scores = self.compare(claims, self.verifier.embed(audio), audio)
         margins = torch.stack([self.pad_bar.margin(scores), self.asv_bar.margin(asv_scores)])
         return -(-JOINT_SHARPNESS * margins).logsumexp(0)

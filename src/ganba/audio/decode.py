@@ -2,7 +2,7 @@
 
 import io
 import stat
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +13,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from ganba import SAMPLE_RATE
+from ganba.audio.channels import Channel, channel_number
 from ganba.audio.framing import check_framing
 from ganba.audio.mp3 import between_tags, outgrows_header
 from ganba.audio.pcm import to_float32, to_int16
@@ -32,18 +33,17 @@ _OPEN_OPTIONS = {
 _TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
-def decode(source: Path | bytes, max_seconds: float = MAX_SECONDS) -> NDArray[np.float32]:
+def decode(source: Path | bytes, max_seconds: float = MAX_SECONDS, channel: Channel = None) -> NDArray[np.float32]:
     """The `[samples]` of a local file or of encoded bytes, as its default track in mono at 16 kHz.
 
     The content decides the format, not the name. 16-bit mono audio at 16 kHz comes out exactly, divided by 32,768.
     """
-    samples = _decode_source(source, max_seconds)
-    return to_float32(samples) if samples.dtype == np.int16 else samples
+    return as_floats(joined(list(decode_pieces(source, max_seconds, channel))))
 
 
 def decode_int16(source: Path | bytes, max_seconds: float = MAX_SECONDS) -> NDArray[np.int16]:
     """`decode` rounded to 16 bits, without the detour through floats for audio that has 16 already."""
-    samples = _decode_source(source, max_seconds)
+    samples = joined(list(decode_pieces(source, max_seconds)))
     return samples if samples.dtype == np.int16 else to_int16(samples)
 
 
@@ -53,11 +53,20 @@ def recorded_rate(path: Path) -> int:
         return Track(container).stream.codec_context.sample_rate
 
 
-def _decode_source(source: Path | bytes, max_seconds: float) -> Samples:
+def as_floats(samples: Samples) -> NDArray[np.float32]:
+    return to_float32(samples) if samples.dtype == np.int16 else samples
+
+
+def joined(pieces: list[Samples]) -> Samples:
+    return np.concatenate(pieces if len({piece.dtype for piece in pieces}) == 1 else list(map(as_floats, pieces)))
+
+
+def decode_pieces(source: Path | bytes, max_seconds: float, channel: Channel = None) -> Generator[Samples]:
+    """A little at a time. Damage may show only after the last piece, so act on none until they have all come."""
     name = "The audio" if isinstance(source, bytes) else source
     try:
         with _open(source) as file:
-            return _decode_file(file, max_seconds)
+            yield from _decode_file(file, max_seconds, channel_number(channel))
     except OverLimitError as error:
         raise TooLongError(f"{name} {error}.") from error
     except UnusableError as error:
@@ -78,29 +87,28 @@ def _open(source: Path | bytes) -> BinaryIO:
     return file
 
 
-def _decode_file(file: BinaryIO, max_seconds: float) -> Samples:
+def _decode_file(file: BinaryIO, max_seconds: float, channel: int | None) -> Iterator[Samples]:
     check_framing(file)
-    pieces: list[Samples] = []
-    samples = 0
+    too_long, samples = f"is longer than the limit of {max_seconds:g} s. Cut it into shorter clips", 0
     try:
-        with closing(_tracks(file)) as tracks:
+        with closing(_tracks(file, channel)) as tracks:
             for track, part, stated in tracks:
-                decoded = _decode_track(track, stated, max_seconds, samples)
-                added = sum(map(len, decoded))
+                if stated is not None and falls_short(max_seconds, stated, track.stream):
+                    raise OverLimitError(too_long)
+                earlier = samples
+                for piece in track:
+                    samples += len(piece)
+                    if samples > max_seconds * SAMPLE_RATE:
+                        raise OverLimitError(too_long)
+                    if piece.dtype != np.int16 and not np.isfinite(piece).all():
+                        raise UnusableError("holds NaN or infinite samples. Export it again from its source")
+                    yield piece
                 if stated is not None:
-                    _check_whole(track, part, added / SAMPLE_RATE, stated)
-                pieces += decoded
-                samples += added
+                    _check_whole(track, part, (samples - earlier) / SAMPLE_RATE, stated)
     except (av.FFmpegError, OSError) as error:
         raise UnusableError(f"is truncated or damaged: decoding failed part-way. {CUT_SHORT}") from error
-    if not pieces:
+    if not samples:
         raise UnusableError(f"is empty: it holds no samples. {CUT_SHORT}")
-    if all(piece.dtype == np.int16 for piece in pieces):
-        return np.concatenate(pieces)
-    waveform = np.concatenate([to_float32(piece) if piece.dtype == np.int16 else piece for piece in pieces])
-    if not np.isfinite(waveform).all():
-        raise UnusableError("holds NaN or infinite samples. Export it again from its source")
-    return waveform
 
 
 def _open_container(file: BinaryIO, kind: str | None = None) -> InputContainer:
@@ -113,17 +121,17 @@ def _open_container(file: BinaryIO, kind: str | None = None) -> InputContainer:
         ) from error
 
 
-def _tracks(file: BinaryIO) -> Generator[tuple[Track, BinaryIO, float | None]]:
+def _tracks(file: BinaryIO, channel: int | None) -> Generator[tuple[Track, BinaryIO, float | None]]:
     """The default track with its file and stated length; or those of each MP3 file that this one was joined from."""
     with _open_container(file) as container:
         parts = between_tags(_whole(file)) if container.format.name == "mp3" else []
         if len(parts) <= 1:
-            track = Track(container)
+            track = Track(container, channel)
             yield track, file, None if any(map(outgrows_header, parts)) else stated_seconds(container, track.stream)
             return
     for part in parts:
         with io.BytesIO(part) as own, _open_container(own, "mp3") as container:
-            track = Track(container)
+            track = Track(container, channel)
             yield track, own, None if outgrows_header(part) else stated_seconds(container, track.stream)
 
 
@@ -134,19 +142,6 @@ def _whole(file: BinaryIO) -> bytes:
     data = file.read()
     file.seek(place)
     return data
-
-
-def _decode_track(track: Track, stated: float | None, max_seconds: float, earlier_samples: int) -> list[Samples]:
-    too_long = f"is longer than the limit of {max_seconds:g} s. Cut it into shorter clips"
-    if stated is not None and falls_short(max_seconds, stated, track.stream):
-        raise OverLimitError(too_long)
-    pieces, samples = [], earlier_samples
-    for piece in track:
-        samples += len(piece)
-        if samples > max_seconds * SAMPLE_RATE:
-            raise OverLimitError(too_long)
-        pieces.append(piece)
-    return pieces
 
 
 def _check_whole(track: Track, file: BinaryIO, seconds: float, stated: float) -> None:

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from ganba import SAMPLE_RATE
-from ganba.audio.channels import downmix
+from ganba.audio.channels import Mixer
 from ganba.audio.unusable import UnusableError
 
 MIN_RATE = 8_000
@@ -28,13 +28,13 @@ _CODEC_OPTIONS = {
 # In a pause AMR sends frames of up to this size, with no speech, and FFmpeg has no decoder for them.
 _AMR_PAUSE_BYTES = 6
 # Channels are mixed in blocks of this many values, to bound the memory that many channels take.
-_BLOCK_VALUES = 1 << 22
+_BLOCK_VALUES = 1 << 21
 
 
 class Track:
     """The default track. Iterating decodes it; `end` is then the timestamp, in seconds, at which it stopped."""
 
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(self, container: InputContainer, channel: int | None = None) -> None:
         if not container.streams.audio:
             raise UnusableError("has no audio track. Give a recording with sound")
         stream = container.streams.best("audio")
@@ -43,16 +43,17 @@ class Track:
         _check_rate(stream.codec_context.sample_rate)
         stream.codec_context.thread_count = 1  # Starting threads costs more than decoding a clip.
         stream.codec_context.options = dict(_CODEC_OPTIONS.get(stream.codec_context.name, {}))
-        self.container, self.stream, self.end = container, stream, 0.0
+        self.container, self.stream, self.end, self._mixer = container, stream, 0.0, Mixer(channel)
 
     def __iter__(self) -> Iterator[Samples]:
         # Joined files need not share a rate or a number of channels.
         for (sample_format, channels, rate), frames in groupby(self._frames(), _form):
             _check_rate(rate)
+            self._mixer.check(channels)
             if (sample_format, channels, rate) == ("s16", 1, SAMPLE_RATE):
                 yield from (_values(frame, np.int16, 1) for frame in frames)
             else:
-                yield from _mixed(_resampled(frames), channels)
+                yield from _mixed(_resampled(frames), channels, self._mixer)
 
     def _frames(self) -> Iterator[AudioFrame]:
         is_mp3, is_amr = self.container.format.name == "mp3", self.stream.codec_context.name.startswith("amr")
@@ -94,16 +95,16 @@ def _resampled(frames: Iterable[AudioFrame]) -> Iterator[AudioFrame]:
     yield from resampler.resample(None)
 
 
-def _mixed(frames: Iterable[AudioFrame], channels: int) -> Iterator[NDArray[np.float32]]:
+def _mixed(frames: Iterable[AudioFrame], channels: int, mixer: Mixer) -> Iterator[NDArray[np.float32]]:
     block, size = [], 0
     for frame in frames:
         block.append(_values(frame, np.float32, channels))
         size += len(block[-1])
         if size >= _BLOCK_VALUES:
-            yield downmix(np.concatenate(block), channels)
+            yield mixer.mono(np.concatenate(block), channels)
             block, size = [], 0
     if size:
-        yield downmix(np.concatenate(block), channels)
+        yield mixer.mono(np.concatenate(block), channels)
 
 
 def _values(frame: AudioFrame, dtype: type[np.generic], channels: int) -> Samples:

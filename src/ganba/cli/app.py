@@ -2,7 +2,7 @@
 
 import typer
 
-from ganba.cli import attack, audit, features, inference, metrics, promotion, results, service, workspace
+from ganba.cli import attack, audit, calibrate, features, inference, metrics, promotion, results, service, workspace
 
 app = typer.Typer(
     help="Measure, harden and ship a voice biometric system.",
@@ -19,6 +19,8 @@ app.command()(results.results)
 app.command()(audit.audit)
 app.command()(attack.attack)
 app.command()(audit.evaluate)
+app.command()(calibrate.calibrate)
+app.command()(promotion.register)
 app.command()(promotion.promote)
 app.command()(promotion.rollback)
 app.command()(inference.score)

@@ -22,6 +22,7 @@ Trust = Annotated[
 AUDIT_COLUMNS = (
     *("eer_pad", "eer_rise", "eer_rise_low", "eer_rise_high", "miss_pad", "false_accept_pad", "false_accept_tandem"),
     *("false_accept_tandem_seen", "false_accept_tandem_unseen", "spoofs", "perturbation_rms", "speaker_cosine"),
+    "signal_to_change",
 )
 
 
@@ -48,11 +49,12 @@ def audit(
 
     # Someone else's model may print.
     with redirect_stdout(sys.stderr):
-        results, left_out = audit_model(Workspace.here(), model, trust or [], defence, split.value, full, only or [])
-    masked = is_masked(results)
+        by_band, left_out = audit_model(Workspace.here(), model, trust or [], defence, split.value, full, only or [])
+    masked = is_masked(by_band[0])
     rows = [
-        {"attack": result.labels.attack, "epsilon": result.labels.epsilon}
+        {"attack": result.labels.attack, "epsilon": result.labels.epsilon, "band": result.labels.band or "corpus"}
         | {column: result.figures.get(column) for column in AUDIT_COLUMNS}
+        for results in by_band
         for result in results
     ]
     print_rows([row | {"gradients_masked": masked} for row in rows] if as_json else rows, as_json)
@@ -63,7 +65,9 @@ def audit(
     elif masked is None:
         print("Not every attack was run on this model, so an informed attacker may do better.", file=sys.stderr)
     if masked:
-        print("The gradients are masked, so these figures cannot be trusted.", *masking_signs(results), file=sys.stderr)
+        print(
+            "The gradients are masked, so these figures cannot be trusted.", *masking_signs(by_band[0]), file=sys.stderr
+        )
 
 
 def evaluate(

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +11,7 @@ import typer
 from ganba.errors import InputError
 
 if TYPE_CHECKING:
+    from ganba.runtime.answers import Judgement
     from ganba.runtime.system import System
 
 
@@ -27,18 +27,28 @@ ModelOption = Annotated[
     typer.Option(help="A bundle folder, or an address such as models:/ganba-pad@production. [default: export]"),
 ]
 DeviceOption = Annotated[Device, typer.Option(case_sensitive=False, help="auto uses CUDA where onnxruntime has it.")]
+ChannelOption = Annotated[
+    str | None, typer.Option(metavar="left|right|NUMBER", help="The customer's side of a call. Numbers count from 1.")
+]
+SegmentsOption = Annotated[bool, typer.Option("--segments", help="Also give the PAD's scores along the recording.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
 def score(
-    audio: AudioArgument, model: ModelOption = None, device: DeviceOption = Device.AUTO, as_json: JsonOption = False
+    audio: AudioArgument,
+    model: ModelOption = None,
+    channel: ChannelOption = None,
+    segments: SegmentsOption = False,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
 ) -> None:
     """Say whether each recording is bona fide or a spoof. The score is a log-likelihood ratio."""
     from ganba.progress import track
+    from ganba.runtime.recording import CLIP_SECONDS
 
     system = _open_system(model, device)
     entries = [entry for path in audio for entry in _expand(path)]
-    results = system.score_each(path for path, problem in entries if problem is None)
+    results = system.score_each((path for path, problem in entries if problem is None), channel, segments)
     failed = False
     for path, problem in track(entries, "score", len(entries)):
         result = problem or next(results)
@@ -49,9 +59,12 @@ def score(
             else:
                 print(f"Error: {result}", file=sys.stderr)
         elif as_json:
-            print(json.dumps({"file": str(path), **asdict(result)}))
+            print(json.dumps({"file": str(path), **result.to_fields()}))
         else:
             print(f"{result.decision:<8} {result.score:8.2f}  {typer.format_filename(path)}")
+            if result.seconds > CLIP_SECONDS:
+                print(f"{'':19}{_extent(result)}")
+            _print_segments(result)
     if failed:
         raise typer.Exit(InputError.exit_status)
 
@@ -60,6 +73,7 @@ def enrol(
     audio: AudioArgument,
     out: Annotated[Path, typer.Option(metavar="VOICEPRINT", help="The file to write.")],
     model: ModelOption = None,
+    channel: ChannelOption = None,
     device: DeviceOption = Device.AUTO,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a file that is already there.")] = False,
     as_json: JsonOption = False,
@@ -67,7 +81,7 @@ def enrol(
     """Make a voiceprint from bona fide recordings of one speaker."""
     from ganba.audio.files import find_audio
 
-    voiceprint = _open_system(model, device).enrol(find_audio(audio))
+    voiceprint = _open_system(model, device).enrol(find_audio(audio), channel)
     voiceprint.save(out, overwrite)
     if as_json:
         print(json.dumps({"voiceprint": str(out), "clips": voiceprint.clips, "asv_id": voiceprint.asv_id}))
@@ -79,6 +93,8 @@ def verify(
     voiceprint: Annotated[Path, typer.Argument(help="A file that `ganba enrol` wrote.")],
     audio: Annotated[Path, typer.Argument(help="The recording to check.")],
     model: ModelOption = None,
+    channel: ChannelOption = None,
+    segments: SegmentsOption = False,
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
 ) -> None:
@@ -87,19 +103,31 @@ def verify(
 
     try:
         system = _open_system(model, device)
-        result = system.verify(Voiceprint.load(voiceprint), audio)
+        result = system.verify(Voiceprint.load(voiceprint), audio, channel, segments)
     except InputError as error:
         if as_json:
             print(json.dumps({"accepted": False, "error": str(error)}))
         raise
     if as_json:
-        print(json.dumps(asdict(result)))
+        print(json.dumps(result.to_fields()))
     else:
         print("accepted" if result.accepted else f"rejected by the {str(result.rejected_by).upper()}")
         print(f"PAD {result.pad_score:8.2f}  (threshold {system.manifest.pad_threshold:.2f})")
         print(f"ASV {result.asv_score:8.2f}  (threshold {system.manifest.asv_threshold:.2f})")
+        print(_extent(result))
+        _print_segments(result)
     if not result.accepted:
         raise typer.Exit(1)
+
+
+def _extent(result: "Judgement") -> str:
+    return f"Judged {result.speech_seconds:.1f} s of speech in {result.seconds:.1f} s, in the {result.band} band"
+
+
+def _print_segments(result: "Judgement") -> None:
+    for segment in result.segments or ():
+        mark = "" if segment.score >= result.pad_threshold else "  spoof"
+        print(f"{'':8} {segment.score:8.2f}  {segment.start:7.1f} to {segment.end:7.1f} s{mark}")
 
 
 def _open_system(model: str | None, device: Device) -> "System":

@@ -1,8 +1,18 @@
-"""The commands that move the alias `production`."""
+"""The commands that add to the registry, and move its alias `production`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+
+def register(bundle: Annotated[Path, typer.Argument(help="A folder, such as `ganba calibrate` writes.")]) -> None:
+    """Add a bundle to this workspace's registry. `dvc repro` does so by itself for export/."""
+    from ganba.pipeline.layout import Workspace
+    from ganba.pipeline.registration import register_once
+
+    version = register_once(Workspace.here(), bundle)
+    print(f"Next: ganba promote {version}")
 
 
 def promote(

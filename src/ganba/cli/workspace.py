@@ -85,14 +85,17 @@ def link() -> None:
 def ui(port: int = 5000) -> None:
     """Start the MLflow UI for this workspace, on loopback."""
     from ganba.pipeline.layout import Workspace
-    from ganba.tracking.store import ARTIFACTS, tracking_uri
+    from ganba.tracking.store import ARTIFACTS, connect, tracking_uri
 
-    root = Workspace.here().root
+    root, name = (workspace := Workspace.here()).root, workspace.experiment
     uri = tracking_uri(root)
     if uri.startswith("http"):
         print(f"This workspace tracks to a server, which has its own UI: {uri}")
         return
-    print(f"The MLflow UI is starting at http://127.0.0.1:{port}", flush=True)
+    # The front page shows no runs.
+    found = connect(root).get_experiment_by_name(name)
+    page = f"/#/experiments/{found.experiment_id}/runs?workflowType=machine_learning" if found else ""
+    print(f"The MLflow UI is starting at http://127.0.0.1:{port}{page}", flush=True)
     store = ["--backend-store-uri", uri, "--default-artifact-root", (root / ARTIFACTS).as_uri(), "--no-serve-artifacts"]
     command = [
         sys.executable,

@@ -106,6 +106,11 @@ class Corpus:
         return np.where(self.speakers != "", self.speakers, np.where(self._groups != "", self._groups, self.names))
 
     @cached_property
+    def is_known(self) -> NDArray[np.bool_]:
+        """The rows of methods that the train split has."""
+        return np.isin(self.attacks, self.attacks[self.splits == "train"])
+
+    @cached_property
     def is_pad_only(self) -> NDArray[np.bool_]:
         """The labelled and neural rows that no speaker trial tests."""
         labelled = self.sources != ""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ganba.corpus.corpus import Corpus
-from ganba.evaluation.results import Labels, Result
+from ganba.evaluation.results import HALF_PASS, Labels, Result
 from ganba.evaluation.scoreboard import Changed, Scoreboard, Scored
 from ganba.metrics.bootstrap import eer_interval, interval, resample_eers
 from ganba.metrics.curves import accept_rate, eer, error_curve
@@ -35,7 +35,7 @@ def judge(
     figures |= zip(("eer_pad_low", "eer_pad_high"), interval(resampled), strict=True)
     figures |= {"spoofs": float(len(scored.spoof))}
     if changed:
-        figures |= _change(scored, board, changed, split)
+        figures |= _change(labels, scored, board, changed, split)
     else:
         figures |= _by_split(board)
     if organisers_asv:
@@ -46,7 +46,7 @@ def judge(
 
     methods = corpus.attacks[scored.rows[~scored.is_bonafide]]
     by_method = {str(name): eer(scored.bonafide, scored.spoof[methods == name]) for name in np.unique(methods)}
-    seen = np.isin(methods, corpus.attacks[corpus.splits == "train"])
+    seen = corpus.is_known[scored.rows[~scored.is_bonafide]]
     for name, chosen in (("eer_pad_seen", seen), ("eer_pad_unseen", ~seen)):
         if chosen.any():
             figures[name] = eer(scored.bonafide, scored.spoof[chosen])
@@ -99,7 +99,7 @@ def _deployed_rates(scored: Scored, board: Scoreboard) -> Figures:
 def _accepts_by_familiarity(scored: Scored, board: Scoreboard) -> dict[str, float]:
     """The tandem's, for the methods that train has and those that it lacks, with the number of trials of each."""
     corpus, figures = board.corpus, dict[str, float]()
-    is_seen = np.isin(corpus.attacks[scored.trial_rows], corpus.attacks[corpus.splits == "train"])
+    is_seen = corpus.is_known[scored.trial_rows]
     accepted = np.isfinite(scored.tandem(board.deployed_thresholds))
     for name, chosen in (("seen", is_seen), ("unseen", ~is_seen)):
         if len(of_kind := accepted[chosen & (scored.keys == "spoof")]):
@@ -107,13 +107,17 @@ def _accepts_by_familiarity(scored: Scored, board: Scoreboard) -> dict[str, floa
     return figures
 
 
-def _change(scored: Scored, board: Scoreboard, changed: Changed, split: str) -> dict[str, float]:
+def _change(labels: Labels, scored: Scored, board: Scoreboard, changed: Changed, split: str) -> dict[str, float]:
     before = board.score(split, board.unchanged(changed.rows))
     figures = {
         "asv_accepts_originals": 100 * accept_rate(before.asv_of("spoof"), board.deployed_thresholds.asv),
         "speaker_cosine": float(board.speaker_cosines(changed).mean()),
     }
-    return figures if changed.sizes is None else figures | {"perturbation_rms": float(changed.sizes.mean())}
+    if changed.sizes is not None:
+        figures["perturbation_rms"] = float(changed.sizes.mean())
+        if labels.attack == HALF_PASS:
+            figures["signal_to_change"] = -20 * np.log10(max(float(np.median(changed.sizes)), 1e-9))
+    return figures
 
 
 def _by_gender(scored: Scored, corpus: Corpus) -> Figures:

@@ -9,17 +9,17 @@ import torch
 from ganba.classical.fusion import ScoreFusion
 from ganba.evaluation.scoreboard import Scoreboard
 from ganba.evaluation.thresholds import LEAST_SCALE, Calibration
-from ganba.models.pad.detector import Detector
+from ganba.metrics.curves import eer_threshold
 from ganba.models.pad.panel import Panel
 
 # Of dev's bona fide clips, for each vote.
-MOST_CORPUS_MISSES, MOST_LABELLED_MISSES = 0.03, 0.075
+MOST_CORPUS_MISSES, MOST_LABELLED_MISSES = 0.02, 0.1
 
 
-def seat_panel(pads: Sequence[Detector], boards: Sequence[Scoreboard]) -> tuple[Panel, Scoreboard]:
-    """The first PAD is the hardened one. The panel accepts exactly what both of its votes accept."""
+def seat_panel(panel: Panel, boards: Sequence[Scoreboard], is_telephone: bool = False) -> Scoreboard:
+    """From each member's board, for both bands or then for the telephone's. It accepts what both votes accept."""
     first, scores = boards[0], np.stack([board.pad_scores for board in boards], axis=1)
-    rows = first.corpus.rows("dev")
+    rows = (rows := first.corpus.rows("dev"))[~np.isnan(scores[rows]).any(1)]
     dev, is_bonafide, sources = scores[rows], first.corpus.is_bonafide[rows], first.corpus.sources[rows]
 
     def offset(weights: np.ndarray, threshold: float) -> float:
@@ -34,15 +34,18 @@ def seat_panel(pads: Sequence[Detector], boards: Sequence[Scoreboard]) -> tuple[
     own = ~is_bonafide & (sources == "")
     hardened = Calibration.fit(dev[is_bonafide, 0], dev[own if own.any() else ~is_bonafide, 0])
     hardened = hardened.for_adversaries(dev[is_bonafide, 0]) if first.strict_threshold else hardened
-    veto = np.eye(len(pads))[0] * hardened.scale
+    veto = np.eye(len(boards))[0] * hardened.scale
     # A member no better than chance must not have its scores turned round.
     summed = np.maximum(ScoreFusion.fit(dev, is_bonafide).weights, LEAST_SCALE)
     even = Calibration.fit(dev[is_bonafide] @ summed, dev[~is_bonafide] @ summed).threshold
+    # The simulator's many easy spoofs must not make it lenient on the user's own.
+    for source in set(sources[is_bonafide]) & set(sources[~is_bonafide]) - {""}:
+        even = max(even, eer_threshold(*(dev[(sources == source) & of] @ summed for of in (is_bonafide, ~is_bonafide))))
 
-    panel = Panel(pads).eval()
-    panel.weights.copy_(torch.tensor(np.stack([veto, summed])))
-    panel.offsets.copy_(torch.tensor([offset(veto, hardened.scale * hardened.threshold), offset(summed, even)]))
-    combined = panel.votes(torch.from_numpy(scores)).amin(1).numpy()
-    board = Scoreboard(first.corpus, combined, first.verifier, first.back_end, first.embeddings)
+    bands = slice(int(is_telephone), None)
+    panel.weights[bands] = torch.tensor(np.stack([veto, summed]))
+    panel.offsets[bands] = torch.tensor([offset(veto, hardened.scale * hardened.threshold), offset(summed, even)])
+    combined = panel.votes(torch.from_numpy(scores).to(panel.weights), torch.tensor([is_telephone])).amin(1)
+    board = Scoreboard(first.corpus, combined.cpu().numpy(), first.verifier, first.back_end, first.embeddings)
     board.calibration = replace(board.calibration, threshold=0.0)
-    return panel, board
+    return board

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ganba.metrics.bootstrap import paired_interval
@@ -11,6 +11,8 @@ NONE = "none"
 PAPER, SEARCHED = "paper", "searched"
 QUICK_AUDIT, FULL_AUDIT = "audit-quick", "audit-full"
 WORST_CASE = "worst-case"
+# An audit's folder of one spoof under each attack, and the name of the original there.
+EXAMPLES, BEFORE = "examples", "before"
 # In log power, and as a share of the RMS.
 REFERENCE_EPSILON, REFERENCE_BUDGET = 0.1, 0.01
 PADDING, OWN_PADDING = "padding", "padding-own"
@@ -20,11 +22,18 @@ REFERENCE_ATTACKS = (("waveform-pgd", REFERENCE_BUDGET), *REFERENCE_DECIBELS.ite
 # The paper's attacks, which hand the PAD a spectrogram that no audio has.
 ON_SPECTROGRAMS = ("pgd", "fgsm", "generator")
 UNBOUNDED = "unbounded"
+# Waveform PGD at the least budget that gets half of the spoofs past the PAD.
+HALF_PASS = "half-pass"
+
+
+def step_name(attack: str, budget: float | None) -> str:
+    """For files and MLflow's metrics."""
+    return attack if budget is None else f"{attack}_{budget:g}"
 
 
 def counts_in_worst_case(attack: str, budget: float | None) -> bool:
     """Whether an attack of the audit's is audio, of the attacker's own making, within a reference budget."""
-    if attack.removesuffix("-audio") in (*ON_SPECTROGRAMS, UNBOUNDED, OWN_PADDING):
+    if attack.removesuffix("-audio") in (*ON_SPECTROGRAMS, UNBOUNDED, HALF_PASS, OWN_PADDING):
         return False
     return budget is None or budget <= REFERENCE_DECIBELS.get(attack, REFERENCE_BUDGET)
 
@@ -42,10 +51,12 @@ class Labels:
     student: str = NONE
     setting: str = PAPER
     defence_setting: str = PAPER
+    # Empty for the corpus as it is.
+    band: str = ""
 
     @property
     def name(self) -> str:
-        """Short and unique: a run's name, and a file's."""
+        """Short and unique: a file's name."""
         parts = [] if self.attack == NONE else [self.attack]
         parts += [] if self.epsilon is None else [f"eps{self.epsilon:g}"]
         parts += [] if self.setting == PAPER else [self.setting]
@@ -54,10 +65,15 @@ class Labels:
         parts += [self.pad, self.asv]
         parts += [] if self.defence == NONE else ["hardened", self.defence]
         parts += [] if self.defence_setting == PAPER else [self.defence_setting]
-        return "_".join(parts)
+        return "_".join([*parts, self.band] if self.band else parts)
+
+    @property
+    def run_name(self) -> str:
+        """The UI cuts long names short, so the defence comes first."""
+        return self.name if self.defence == NONE else f"{self.defence}_{replace(self, defence=NONE).name}"
 
     def tags(self) -> dict[str, str]:
-        return {name: str(value) for name, value in asdict(self).items() if value is not None}
+        return {name: str(value) for name, value in asdict(self).items() if value not in (None, "")}
 
 
 @dataclass(frozen=True)

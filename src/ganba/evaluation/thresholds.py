@@ -1,5 +1,6 @@
 """Operating points, all from the dev split."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,8 +8,11 @@ import numpy as np
 
 from ganba.classical.fusion import ScoreFusion
 from ganba.metrics.curves import eer_threshold, threshold_at_false_accept
+from ganba.models.alignment import Alignment
 
 IMPOSTOR_RATE = 0.01
+# The share of sets of speakers like dev's, out of this many draws, on which that rate must hold.
+CONFIDENCE, DRAWS = 0.85, 400
 LEAST_SCALE = 1e-3
 STRICTNESS_MISS_RATE = 0.02
 
@@ -38,7 +42,7 @@ class Calibration:
             # A PAD no better than chance must not have its scores turned round.
             scale, offset = LEAST_SCALE, -LEAST_SCALE * eer_threshold(bonafide, spoof)
         separated = spoof.max() < bonafide.min()
-        return cls(scale, offset, eer_threshold(bonafide, spoof) if separated else -offset / scale)
+        return cls(scale, float(offset), float(eer_threshold(bonafide, spoof) if separated else -offset / scale))
 
     def apply(self, scores: Any) -> Any:
         return scores * self.scale + self.offset
@@ -52,5 +56,30 @@ class Calibration:
         return replace(self, threshold=max(self.threshold, min(0.0, affordable)))
 
 
-def deployed_asv_threshold(nontarget: np.ndarray) -> float:
-    return threshold_at_false_accept(nontarget, IMPOSTOR_RATE)
+@dataclass(frozen=True)
+class OperatingPoint:
+    """Of one band."""
+
+    calibration: Calibration
+    asv_threshold: float
+
+    def alignment_to(self, wide: "OperatingPoint") -> Alignment:
+        scale = self.calibration.scale / wide.calibration.scale
+        offset = wide.calibration.threshold - scale * self.calibration.threshold
+        return Alignment(float(scale), float(offset), float(wide.asv_threshold - self.asv_threshold))
+
+
+def deployed_asv_threshold(nontarget: np.ndarray, speakers: np.ndarray, rate: float = IMPOSTOR_RATE) -> float:
+    """One that keeps its promise for other people than these few. `speakers` is [2, trials]: claimed, and tested."""
+    order = np.argsort(-nontarget)
+    accepted = (np.cumsum(weights[order]) for weights in speaker_draws(speakers))
+    counts = [np.searchsorted(sums, rate * sums[-1], side="right") for sums in accepted if sums[-1]]
+    affordable = float(np.quantile(counts, 1 - CONFIDENCE)) / len(nontarget) if counts else rate
+    return threshold_at_false_accept(nontarget, min(rate, affordable))
+
+
+def speaker_draws(speakers: np.ndarray, seed: int = 0) -> Iterator[np.ndarray]:
+    """A weight for each of [2, trials], as often as its people come up when they are drawn with replacement."""
+    names, (claimed, tested) = (found := np.unique(speakers, return_inverse=True))[0], found[1].reshape(2, -1)
+    for counts in np.random.default_rng(seed).multinomial(len(names), np.full(len(names), 1 / len(names)), DRAWS):
+        yield counts[claimed] * np.where(claimed == tested, 1, counts[tested])

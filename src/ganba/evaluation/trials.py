@@ -10,7 +10,7 @@ TRIALS_PER_BATCH = 8192
 
 
 def voiceprints(trials: Trials, embeddings: np.ndarray) -> np.ndarray:
-    return np.stack([embeddings[rows].mean(0) for rows in trials.enrolment])
+    return np.array([embeddings[rows].mean(0) for rows in trials.enrolment])
 
 
 @torch.no_grad()

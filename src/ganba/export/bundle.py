@@ -45,6 +45,7 @@ def write_bundle(folder: Path, tandem: Tandem, about: Mapping[str, Any], check_c
         parity=parity,
         about=dict(about),
         checksums={name: checksum((folder / name).read_bytes()) for name in names.FILES},
+        bands={band: asdict(point) for band, point in tandem.points.items()},
     ).save(folder)
     return parity
 
@@ -66,7 +67,8 @@ def _write_graphs(folder: Path, tandem: Tandem) -> None:
     extractor = onnx.utils.Extractor(whole)
     onnx.save(extractor.extract_model(list(example), ["score", "pad_score", "asv_score"]), path)
     onnx.save(extractor.extract_model(["waveform"], ["embedding"]), folder / names.ASV_GRAPH)
-    onnx.save(extractor.extract_model(["waveform"], ["refusal"]), folder / names.GATE_GRAPH)
+    onnx.save(extractor.extract_model(["waveform"], list(OUTPUTS[-3:])), folder / names.GATE_GRAPH)
+    onnx.save(extractor.extract_model(list(example), ["asv_score"]), folder / names.VOICE_GRAPH)
     detector = extractor.extract_model(["waveform"], ["pad_score"])
     detector.graph.node.append(onnx.helper.make_node("Identity", ["pad_score"], ["score"]))
     detector.graph.output[0].name = "score"

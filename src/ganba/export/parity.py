@@ -28,7 +28,7 @@ def measure_parity(folder: Path, tandem: Tandem, clips: Sequence[np.ndarray]) ->
     for waveform in _probes(clips):
         voiceprint = enrolled.repeat(len(waveform), axis=0)
         with torch.no_grad():
-            _, pad_score, asv_score, embedding, _ = tandem(torch.tensor(waveform), torch.tensor(voiceprint))
+            _, pad_score, asv_score, embedding, *_ = tandem(torch.tensor(waveform), torch.tensor(voiceprint))
         found = [
             *pad.run(None, {"waveform": waveform}),
             *asv.run(None, {"waveform": waveform}),

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from torch import nn
 
-from ganba.evaluation.thresholds import Calibration
-from ganba.export.tandem import CalibratedPad, Tandem
+from ganba.audio.bands import WIDE
+from ganba.evaluation.thresholds import Calibration, OperatingPoint
+from ganba.export.tandem import CalibratedPad, Points, Tandem
 from ganba.models.asv.verifier import Verifier
 from ganba.models.own import OwnCode
 from ganba.models.pad.loading import load_detector
@@ -19,7 +20,7 @@ def load_tandem(folder: Path, own: OwnCode | None = None) -> Tandem:
     """What `write_bundle` was given, on the CPU. A damaged bundle is refused."""
     manifest = Manifest.load_checked(folder)
     pad, verifier = load_detector(folder / PAD_WEIGHTS, own), Verifier.load(folder / ASV_WEIGHTS, own)
-    return Tandem(pad, Calibration(**manifest.calibration), verifier, manifest.back_end, manifest.asv_threshold)
+    return Tandem(pad, verifier, manifest.back_end, _points(manifest))
 
 
 def load_pad(bundle: str | os.PathLike[str], trust: str | Collection[str] = ()) -> nn.Module:
@@ -28,7 +29,12 @@ def load_pad(bundle: str | os.PathLike[str], trust: str | Collection[str] = ()) 
     If the bundle holds a network of your own, `trust` must name its `module:function`.
     """
     folder = locate_bundle(os.fspath(bundle))
-    calibration = Calibration(**Manifest.load_checked(folder).calibration)
-    return (
-        CalibratedPad(load_detector(folder / PAD_WEIGHTS, OwnCode.of(trust)), calibration).eval().requires_grad_(False)
-    )
+    points = _points(Manifest.load_checked(folder))
+    return CalibratedPad(load_detector(folder / PAD_WEIGHTS, OwnCode.of(trust)), points).eval().requires_grad_(False)
+
+
+def _points(manifest: Manifest) -> Points:
+    bands = manifest.bands or {WIDE: {"calibration": manifest.calibration, "asv_threshold": manifest.asv_threshold}}
+    return {
+        band: OperatingPoint(Calibration(**one["calibration"]), one["asv_threshold"]) for band, one in bands.items()
+    }

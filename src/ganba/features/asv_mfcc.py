@@ -23,6 +23,13 @@ LIFTER = 22
 MEAN_WINDOW_FRAMES = 300
 
 
+def mel_weights(bands: int, lowest_hz: float) -> Tensor:
+    """[256, bands]. Pre-emphasis is a filter, so its power response folds into them."""
+    banks, _ = get_mel_banks(bands, FFT_SAMPLES, SAMPLE_RATE, lowest_hz, 7600.0, 100.0, -500.0, 1.0)
+    emphasis = 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * torch.cos(2 * math.pi * torch.arange(BINS) / FFT_SAMPLES)
+    return (banks * emphasis * FULL_SCALE**2).T.contiguous()
+
+
 class AsvMfcc(nn.Module):
     """[batch, frames, 256] log power to [batch, frames, 24] cepstra, on Kaldi's 16-bit scale."""
 
@@ -31,12 +38,8 @@ class AsvMfcc(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        banks, _ = get_mel_banks(MEL_BANDS, FFT_SAMPLES, SAMPLE_RATE, 20.0, 7600.0, 100.0, -500.0, 1.0)
-        # Pre-emphasis is a filter, so its power response folds into the mel weights.
-        cosine = torch.cos(2 * math.pi * torch.arange(BINS) / FFT_SAMPLES)
-        emphasis = 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * cosine
         lifter = 1 + LIFTER / 2 * torch.sin(math.pi * torch.arange(CEPSTRA) / LIFTER)
-        self.register_buffer("mel", (banks * emphasis * FULL_SCALE**2).T.contiguous(), persistent=False)
+        self.register_buffer("mel", mel_weights(MEL_BANDS, 20.0), persistent=False)
         self.register_buffer("dct", create_dct(CEPSTRA, MEL_BANDS, "ortho") * lifter, persistent=False)
 
     def forward(self, spectrogram: Tensor) -> Tensor:

@@ -1,26 +1,16 @@
-"""Speeds, rooms, noise and rounding for training."""
+"""Rooms, microphones, noise and rounding for training."""
 
 import numpy as np
 import torch
+from scipy.fft import next_fast_len
 from torch import Tensor
 from torchaudio import functional
 
 from ganba import SAMPLE_RATE
 
-# In tenths. Speech played at another speed has another pitch and vocal tract, and so counts as another speaker.
-SPEEDS = (10, 9, 11)
-ROOM_SHARE, MICROPHONE_SHARE, NOISE_SHARE = 0.1, 0.5, 0.3
+ROOM_SHARE, MICROPHONE_SHARE, NOISE_SHARE, HUM_SHARE, CLIPPED_SHARE = 0.1, 0.5, 0.4, 0.15, 0.05
 NARROW_SHARE = 0.4
-
-
-def speed_of(copy: np.ndarray) -> np.ndarray:
-    return np.take(SPEEDS, copy, mode="wrap")
-
-
-def augmented_copy(waveform: Tensor, copy: int, rng: np.random.Generator) -> Tensor:
-    """[samples] at the speed of this copy, with noise, and most often in a room."""
-    waveform = functional.resample(waveform, int(speed_of(np.array(copy))), SPEEDS[0])
-    return add_noise(reverberate(waveform, rng) if rng.random() < 0.8 else waveform, rng, (15, 55))
+MAINS_HZ = (50, 60)
 
 
 def reverberate(waveform: Tensor, rng: np.random.Generator) -> Tensor:
@@ -47,30 +37,49 @@ def to_eight_bits(waveforms: Tensor) -> Tensor:
 def add_noise(waveforms: Tensor, rng: np.random.Generator, decibels: tuple[float, float]) -> Tensor:
     """Add noise of a random colour to each of [..., samples], at a ratio drawn from `decibels`."""
     *batch, samples = waveforms.shape
-    seeded = torch.Generator(waveforms.device).manual_seed(int(rng.integers(2**63)))
-    white = torch.randn(*batch, 1 << samples.bit_length(), generator=seeded, device=waveforms.device)
+    white = waveforms.new_tensor(rng.standard_normal((*batch, 2 * next_fast_len(samples // 2 + 1, True)), np.float32))
     spectrum = torch.fft.rfft(white)
     # The response of a one-pole low-pass filter.
-    poles = waveforms.new_tensor(rng.uniform(0, 0.98, (*batch, 1)))
+    poles = waveforms.new_tensor(rng.uniform(-0.4, 0.98, (*batch, 1)).clip(0))
     cosines = torch.linspace(0, np.pi, spectrum.shape[-1], device=waveforms.device).cos()
     noise = torch.fft.irfft(spectrum * (1 + poles**2 - 2 * poles * cosines).rsqrt())[..., :samples]
     return functional.add_noise(waveforms, noise, waveforms.new_tensor(rng.uniform(*decibels, batch)))
 
 
+def microphone_responses(hertz: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """[count, frequencies] of smooth random gains, which fall away at the bottom, and at times at the top."""
+    knots = np.interp(np.log(hertz + 1), np.log([100, 8000]), [0, 7])
+    decibels = rng.normal(0, 3, (count, 8)) @ (1 - np.abs(knots - np.arange(8)[:, None])).clip(0)
+    low, high, steepness = (rng.uniform(*limits, (count, 1)) for limits in ((20, 250), (5500, 7800), (12, 100)))
+    is_narrow = rng.random((count, 1)) < NARROW_SHARE
+    return 10 ** (decibels / 20) / np.sqrt(
+        (1 + (low / (hertz + 1)) ** 4) * (1 + is_narrow * (hertz / high) ** steepness)
+    )
+
+
 def through_microphone(waveform: Tensor, rng: np.random.Generator) -> Tensor:
-    """[samples] through a smooth random frequency response, which falls away at the bottom, and at times the top."""
-    hertz = np.fft.rfftfreq(len(waveform), 1 / SAMPLE_RATE)
-    decibels = np.interp(np.log(hertz + 1), np.linspace(np.log(100), np.log(8000), 8), rng.normal(0, 3, 8))
-    response = 10 ** (decibels / 20) / np.sqrt(1 + (rng.uniform(20, 250) / (hertz + 1)) ** 4)
-    if rng.random() < NARROW_SHARE:
-        response /= np.sqrt(1 + (hertz / rng.uniform(5500, 7800)) ** rng.uniform(12, 100))
-    return torch.fft.irfft(torch.fft.rfft(waveform) * waveform.new_tensor(response), len(waveform))
+    size = next_fast_len(len(waveform), real=True)
+    (response,) = microphone_responses(np.fft.rfftfreq(size, 1 / SAMPLE_RATE), 1, rng)
+    return torch.fft.irfft(torch.fft.rfft(waveform, size) * waveform.new_tensor(response), size)[: len(waveform)]
+
+
+def add_hum(waveform: Tensor, rng: np.random.Generator) -> Tensor:
+    """The mains, with its first few harmonics."""
+    turns = torch.arange(len(waveform), device=waveform.device) * float(rng.choice(MAINS_HZ)) / SAMPLE_RATE
+    amplitudes = rng.random(5) * rng.random() ** np.arange(5)
+    hum = sum(size * (2 * np.pi * (order * turns + rng.random())).sin() for order, size in enumerate(amplitudes, 1))
+    return functional.add_noise(waveform, hum, waveform.new_tensor(rng.uniform(12, 35)))
 
 
 def as_recorded_elsewhere(waveform: Tensor, rng: np.random.Generator, with_rooms: bool = True) -> Tensor:
-    """[samples], at times with another room, microphone or noise. A room is itself a sign of replay."""
+    """[samples], at times with another room or microphone, hum, clipping or noise. A room is a sign of replay."""
     if with_rooms and rng.random() < ROOM_SHARE:
         waveform = reverberate(waveform, rng)
     if rng.random() < MICROPHONE_SHARE:
         waveform = through_microphone(waveform, rng)
-    return add_noise(waveform, rng, (15, 50)) if rng.random() < NOISE_SHARE else waveform
+    if rng.random() < HUM_SHARE:
+        waveform = add_hum(waveform, rng)
+    if rng.random() < CLIPPED_SHARE:
+        ceiling = waveform.abs().max() * rng.uniform(0.3, 0.9)
+        waveform = waveform.clamp(-ceiling, ceiling)
+    return add_noise(waveform, rng, (15, 40)) if rng.random() < NOISE_SHARE else waveform

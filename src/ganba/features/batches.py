@@ -15,8 +15,8 @@ from ganba.features.clips import Audio, Clips
 from ganba.features.spectrogram import frame_count
 from ganba.progress import track
 
-# Small batches stay in a CPU's cache; a GPU needs large ones to be busy.
-BATCH_FRAMES = {"cpu": 2_000, "cuda": 50_000}
+# Small batches stay in a CPU's cache. On a GPU, PGD on the paper's networks takes half of this for a frame.
+CPU_BATCH_FRAMES, GPU_BYTES_A_FRAME = 2_000, 400_000
 # A PAD repeats a short clip to fill its window, so on a GPU, where memory is the limit, it counts as a long one.
 LEAST_FRAMES = {"cpu": 1, "cuda": 600}
 
@@ -33,6 +33,12 @@ class HeldClips:
 
 
 ClipSource = PackedStore | HeldClips
+
+
+def batch_frames(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory // GPU_BYTES_A_FRAME
+    return CPU_BATCH_FRAMES
 
 
 def to_waveform(samples: Tensor) -> Tensor:
@@ -57,7 +63,7 @@ def batches(
     order = np.argsort(-frames, kind="stable")
     groups, start = [], 0
     while start < len(order):
-        size = max(1, BATCH_FRAMES[device.type] // max(frames[order[start]], LEAST_FRAMES[device.type]))
+        size = max(1, batch_frames(device) // max(frames[order[start]], LEAST_FRAMES[device.type]))
         groups.append(order[start : start + size])
         start += size
     for positions in track(groups, description):

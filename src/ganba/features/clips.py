@@ -6,10 +6,21 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from ganba.audio.bands import has_cliff
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.spectrogram import FFT_SAMPLES, HOP_SAMPLES, WINDOW_SAMPLES, frame_count, log_spectrogram
+from ganba.features.spectrogram import (
+    FFT_SAMPLES,
+    HOP_SAMPLES,
+    WINDOW_SAMPLES,
+    frame_count,
+    log_spectrogram,
+    overlap_add,
+)
+from ganba.features.speech import band_level, kept_first, speech_frames, speech_range
+
+# Speech is scaled until its loudest frames have this level, near −20 dBFS. Only a click then passes full scale.
+SPEECH_LEVEL_DB = 23.0
 
 
 def length_mask(lengths: Tensor, longest: int) -> Tensor:
@@ -54,6 +65,43 @@ class Audio:
         """Kept, so that the models that have this front end share it."""
         return Clips(log_spectrogram(self.waveform), frame_count(self.samples))
 
+    @cached_property
+    def analysis(self) -> tuple[Tensor, Tensor]:
+        """[batch, frames, 257, 2] spectra, and how well their windows cover each sample: what `Reshaped` reuses."""
+        waveform, window = self.waveform, torch.hann_window(WINDOW_SAMPLES, device=self.waveform.device)
+        windows = window * length_mask(frame_count(self.samples), frame_count(waveform.shape[1]))[..., None]
+        spectrum = torch.fft.rfft(waveform.unfold(1, WINDOW_SAMPLES, HOP_SAMPLES) * windows, FFT_SAMPLES)
+        # The clamp fades a change out at the ends, where the windows barely cover the clip.
+        return torch.view_as_real(spectrum), overlap_add(windows.square(), waveform.shape[1]).clamp(min=0.1)
+
+    @cached_property
+    def is_telephone(self) -> Tensor:
+        clips = self.spectrogram
+        return has_cliff((clips.features.detach().exp() * clips.mask()[..., None]).sum(1))
+
+    @cached_property
+    def speech(self) -> "Audio":
+        """Without its offset, its clicks' peaks and the middle of its pauses, at one level."""
+        order, frames, gain = self._speech_plan
+        samples = self.samples - HOP_SAMPLES * (frame_count(self.samples) - frames)
+        # Elsewhere a length that depends on the data would stall a GPU, or could not be exported.
+        is_cut = self.waveform.device.type == "cpu" and not torch.onnx.is_in_onnx_export()
+        positions = torch.arange(int(samples.max()) if is_cut else self.waveform.shape[1], device=samples.device)
+        # The last frame brings all of its samples, and each other one hop.
+        frame = (positions // HOP_SAMPLES)[None].minimum(frames[:, None] - 1)
+        sources = (positions + HOP_SAMPLES * (order.gather(1, frame) - frame)).clamp(max=self.waveform.shape[1] - 1)
+        centred = self.waveform.gather(1, sources) - (self.waveform.sum(1) / self.samples)[:, None]
+        return Audio((centred * gain[:, None]).clamp(-1, 1) * (positions < samples[:, None]), samples)
+
+    @cached_property
+    def _speech_plan(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The frames with those of speech first, how many those are, and their gain."""
+        with torch.no_grad():
+            level, inside = band_level(self.spectrogram.features), self.spectrogram.mask() > 0
+            least, loudest = speech_range(level, inside)
+            kept = speech_frames(level, inside, least)
+            return kept_first(kept), kept.sum(1), 10 ** ((SPEECH_LEVEL_DB - loudest[:, 0]) / 20)
+
     def mask(self) -> Tensor:
         return length_mask(self.samples, self._waveform.shape[1])
 
@@ -68,7 +116,7 @@ class Audio:
         levels = (self.waveform * FULL_SCALE).round().clamp(-FULL_SCALE, FULL_SCALE - 1)
         return self.replaced(levels / FULL_SCALE * self.mask())
 
-    def subset(self, positions: np.ndarray | slice) -> "Audio":
+    def subset(self, positions: np.ndarray | Tensor | slice) -> "Audio":
         return Audio(self.waveform[positions], None if self.lengths is None else self.lengths[positions])
 
     def unpadded(self) -> list[Tensor]:
@@ -94,23 +142,21 @@ class Reshaped(Audio):
         return self.original.spectrogram.replaced(self.original.spectrogram.features + self.gains)
 
     @cached_property
+    def speech(self) -> "Reshaped":
+        speech = self.original.speech
+        order = self.original._speech_plan[0][:, : frame_count(speech.waveform.shape[1]), None]
+        return Reshaped(speech, self.gains.gather(1, order.expand(-1, -1, self.gains.shape[2])))
+
+    @cached_property
     def waveform(self) -> Tensor:
         """By weighted overlap-add of the change alone, so that no gain means no change."""
-        original = self.original.waveform
-        window = torch.hann_window(WINDOW_SAMPLES, device=original.device)
-        inside = length_mask(frame_count(self.samples), self.gains.shape[1])[..., None]
-        factors = (self.gains / 2).clamp(max=15).expm1() * inside
+        original, window = self.original.waveform, torch.hann_window(WINDOW_SAMPLES, device=self.gains.device)
+        spectrum, coverage = self.original.analysis
+        factors = (self.gains / 2).clamp(max=15).expm1()
         # The spectrogram has no Nyquist bin, so that one follows its neighbour.
-        factors = functional.pad(factors, (0, 1), mode="replicate")
-        spectrum = torch.fft.rfft(original.unfold(1, WINDOW_SAMPLES, HOP_SAMPLES) * window, FFT_SAMPLES)
-        change = torch.fft.irfft(spectrum * factors, FFT_SAMPLES)[..., :WINDOW_SAMPLES]
-
-        def overlap_add(frames: Tensor) -> Tensor:
-            size, width = (1, original.shape[1]), (1, WINDOW_SAMPLES)
-            return functional.fold(frames.transpose(1, 2), size, width, stride=(1, HOP_SAMPLES))[:, 0, 0]
-
-        # The clamp fades the change out at the ends, where the windows barely cover the clip.
-        return original + overlap_add(change * window) / overlap_add(window.square() * inside).clamp(min=0.1)
+        factors = torch.cat([factors, factors[..., -1:]], dim=2)
+        change = torch.fft.irfft(torch.view_as_complex(spectrum * factors[..., None]), FFT_SAMPLES)
+        return original + overlap_add(change[..., :WINDOW_SAMPLES] * window, original.shape[1]) / coverage
 
     def scaled(self, factors: Tensor) -> "Reshaped":
         """With each clip's gains multiplied by its own factor."""

@@ -1,5 +1,6 @@
 """The log-power spectrogram that serves training, attacks and the ONNX graphs."""
 
+from functools import reduce
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ BINS = 256
 # About the power of 16-bit rounding noise in one bin.
 POWER_FLOOR = 1e-8
 
-Counts = TypeVar("Counts", np.ndarray, Tensor)
+Counts = TypeVar("Counts", int, np.ndarray, Tensor)
 
 
 def frame_count(samples: Counts) -> Counts:
@@ -42,6 +43,14 @@ def power_spectrogram(waveform: Tensor) -> Tensor:
         real, imaginary = torch.view_as_real(spectrum)[..., :BINS, :].square().unbind(-1)
     # A clamp, because the ONNX optimiser deletes the addition of a small constant.
     return (real + imaginary).clamp(min=POWER_FLOOR)
+
+
+def overlap_add(frames: Tensor, samples: int) -> Tensor:
+    """[batch, frames, 400] to [batch, samples]. Three shifted sums are several times faster than `fold`."""
+    hops = -(-WINDOW_SAMPLES // HOP_SAMPLES)
+    parts = functional.pad(frames, (0, hops * HOP_SAMPLES - WINDOW_SAMPLES)).split(HOP_SAMPLES, dim=2)
+    summed = reduce(torch.add, (functional.pad(part, (0, 0, hop, hops - hop)) for hop, part in enumerate(parts)))
+    return summed.flatten(1)[:, :samples]
 
 
 def _fourier_kernels() -> Tensor:

@@ -47,10 +47,10 @@ class Foreign(nn.Module):
         with torch.autocast(waveform.device.type, enabled=False):
             return self.run(self.front_end(waveform)).reshape(batch, -1).float()
 
-    def over_windows(self, waveform: Tensor) -> tuple[Tensor, Tensor]:
-        """For unpadded clips of any length: [batch, slots, size] outputs, and their [batch, slots] weights."""
+    def over_windows(self, waveform: Tensor, lengths: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """[batch, slots, size] outputs, and their [batch, slots] weights. Without a window, it takes no padding."""
         batch, samples = waveform.shape
-        lengths = torch.full((batch,), samples, device=waveform.device)
+        lengths = torch.full((batch,), samples, device=waveform.device) if lengths is None else lengths
         if self.window is None:
             repeated = torch.arange(torch.sym_max(samples, LEAST_SAMPLES), device=waveform.device) % lengths[0]
             return self(waveform.index_select(1, repeated))[:, None], waveform.new_ones(batch, 1)

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-SPREAD_PENALTY = 0.5
+# With the second, a clip that is half spoof scores as its spoof does.
+SPREAD_PENALTY, STRICT_SPREAD_PENALTY = 0.5, 1.0
 
 
 def covering_windows(values: Tensor, lengths: Tensor, width: int) -> tuple[Tensor, Tensor]:
@@ -27,9 +28,9 @@ def window_weights(sounding: Tensor, used: Tensor) -> Tensor:
     return weights / weights.sum(1, keepdim=True)
 
 
-def pooled_margins(margins: Tensor, weights: Tensor) -> Tensor:
+def pooled_margins(margins: Tensor, weights: Tensor, penalty: float) -> Tensor:
     """[batch]: their mean less part of their deviation, which stops a genuine stretch from carrying a spoofed one."""
     margins = margins.reshape(weights.shape)
     mean = (weights * margins).sum(1)
     variance = (weights * (margins - mean[:, None]).square()).sum(1)
-    return mean - SPREAD_PENALTY * variance.clamp(min=1e-12).sqrt()
+    return mean - penalty * variance.clamp(min=1e-12).sqrt()

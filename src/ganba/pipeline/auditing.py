@@ -1,41 +1,68 @@
 """Audits on a workspace's corpus, into a folder and an MLflow run."""
 
 import json
+import sys
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from ganba.audio.bands import TELEPHONE
+from ganba.audio.pcm import to_float32
+from ganba.audio.write import write_audio
 from ganba.errors import InputError
 from ganba.evaluation.audit.attacker import FULL_SETTINGS
 from ganba.evaluation.audit.audit import Audit, bonafide_count
 from ganba.evaluation.audit.masking import is_masked, masking_signs
-from ganba.evaluation.audit.plan import Step, choose, everything, left_out
+from ganba.evaluation.audit.plan import REFERENCE, Step, choose, everything, left_out
 from ganba.evaluation.judge import judge, write_scores
 from ganba.evaluation.measuring import Subject
-from ganba.evaluation.results import NONE, Result, write_results
+from ganba.evaluation.results import BEFORE, EXAMPLES, NONE, Result, step_name, write_results
+from ganba.pipeline.fingerprints import code_digest, digest
 from ganba.pipeline.job import Job, start_command
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.named_models import load_model, subject_of
+from ganba.pipeline.provenance import data_hash
 from ganba.pipeline.subjects import load_pad, load_subject, weights_tags
 from ganba.settings import AuditSettings
+from ganba.storage import weights_digest
 from ganba.tracking.figures import robustness_figure
 
 LOGGED = ("eer_pad", "false_accept_pad", "false_accept_tandem", "miss_pad", "speaker_cosine", "perturbation_rms")
 
 
 def new_audit(job: Job, subject: Subject, settings: AuditSettings) -> Audit:
-    return Audit(subject, settings, job.crops, load_pad(job, job.models("surrogate")), job.trainer("audit"))
+    """What it finds is kept for as long as the model, the data, the surrogate and the code stay the same."""
+    board, surrogate = subject.board, load_pad(job, job.models("surrogate"))
+    model = (weights_tags(subject), subject.labels, board.deployed_thresholds, board.alignment)
+    # The scores stand for any code of the user's, which is not among the weights.
+    scores = board.score("dev").pad.tobytes()
+    inputs = digest(
+        model, scores, weights_digest(surrogate), settings, job.seed, data_hash(job.workspace), code_digest("audit")
+    )
+    memory = job.workspace.home / ".ganba" / "audits" / inputs
+    return Audit(subject, settings, replace(job.crops, corpus=board.corpus), surrogate, job.trainer("audit"), memory)
 
 
-def record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], folder: Path) -> list[Result]:
+def record_audits(job: Job, plans: Sequence[tuple[Audit, str, Sequence[Step], Path]]) -> list[list[Result]]:
+    """Each plan is an audit, a split, steps and a new folder. One estimate is printed for them all."""
+    if (seconds := sum(audit.seconds_for(steps, split) for audit, split, steps, _ in plans)) >= 30:
+        print(f"This audit may take up to {seconds / 60:.0f} min. If it is stopped, it resumes.", file=sys.stderr)
+    return [_record_audit(job, *plan) for plan in plans]
+
+
+def _record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], folder: Path) -> list[Result]:
     """Carry the steps out and judge them."""
     results: list[Result] = []
+    folder.mkdir(exist_ok=True)
+    write_audio(folder / EXAMPLES / f"{BEFORE}.flac", to_float32(audit.board.corpus.audio[audit.rows(split)[0]]))
     system = audit.subject.labels
     tags = {"pad": system.pad, "asv": system.asv, "defence": system.defence, "split": split} | weights_tags(
         audit.subject
     )
-    with job.tracker.run(f"audit_{split}_{system.name}", tags, asdict(audit.settings)) as run:
+    with job.tracker.run(
+        f"audit_{system.band and system.band + '_'}{split}_{system.run_name}", tags, asdict(audit.settings)
+    ) as run:
         for finding in audit.carry_out(steps, split):
             labels = finding.labels
             result = judge(labels, audit.board, finding.changed, split)
@@ -44,7 +71,9 @@ def record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], fold
                 result = replace(result, figures=result.figures | dict(rise))
             results.append(result)
             write_scores(folder, labels, audit.board, finding.changed, split)
-            name = labels.attack if labels.epsilon is None else f"{labels.attack}_{labels.epsilon:g}"
+            name = step_name(labels.attack, labels.epsilon)
+            if labels.threat != NONE and finding.changed.example is not None:
+                write_audio(folder / EXAMPLES / f"{name}.flac", to_float32(finding.changed.example))
             run.log(0, {f"{figure}/{name}": result.figures[figure] for figure in LOGGED if figure in result.figures})
         write_results(folder, results)
         notes = {"masked": masking_signs(results), "warnings": left_out(audit.attacker)}
@@ -64,8 +93,8 @@ def audit_model(
     split: str,
     full: bool,
     only: Sequence[str],
-) -> tuple[list[Result], list[str]]:
-    """`ganba audit`: of the exported bundle, unless `model` or `defence` names another. Also what it left out."""
+) -> tuple[list[list[Result]], list[str]]:
+    """`ganba audit`: of the exported bundle, unless `model` or `defence` names another, in each band. Also its gaps."""
     trained = [NONE, *workspace.params.all_defences]
     if model and defence:
         raise InputError("Give either --model or --defence.")
@@ -74,11 +103,12 @@ def audit_model(
     settings = FULL_SETTINGS if full else workspace.params.audit.quick
     with start_command(workspace, "audit") as job:
         sample = bonafide_count(settings)
-        subject = load_subject(job, defence) if defence else subject_of(job, load_model(model, trust), sample)
-        audit = new_audit(job, subject, settings)
+        subject = load_subject(job, defence) if defence else subject_of(job, load_model(model, trust), sample, split)
+        audit, *others = (new_audit(job, each, settings) for each in subject.in_each_band())
         steps = choose(audit.attacker, only) if only else everything(audit.attacker)
         # Two models may share their labels, but not their scores. A part must not replace a whole audit.
         mark = zlib.crc32(subject.board.pad_scores.tobytes() + repr((steps, settings)).encode())
         name = f"{subject.labels.name}-{split}-{'full' if full else 'quick'}-{mark:08x}"
         with workspace.writing(workspace.root / "audits" / name) as folder:
-            return record_audit(job, audit, split, steps, folder), left_out(audit.attacker)
+            further = [(each, split, choose(each.attacker, only or [REFERENCE]), folder / TELEPHONE) for each in others]
+            return record_audits(job, [(audit, split, steps, folder), *further]), left_out(audit.attacker)

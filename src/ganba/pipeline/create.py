@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from ganba.atomic import replacing
 from ganba.corpus.labelled.reading import held_out_by_name, splits_by_name
 from ganba.errors import GanbaError, InputError
-from ganba.models.pad.spectrogram import NETWORKS
+from ganba.models.pad.loading import our_networks
 from ganba.pipeline.fingerprints import PACKAGE
 from ganba.pipeline.inputs import absolute, check_corpus, plan_labelled
 from ganba.pipeline.layout import Workspace
@@ -55,7 +55,7 @@ def profile_params(
         merge(document, read_yaml(TEMPLATE / "matrix.yaml"))
     merge(document, {"scenario": scenario, "pads": [*document["pads"], *document["beside"]]})
     if scenario == "PA":
-        merge(document, {"neural_spoofs": []})
+        merge(document, read_yaml(TEMPLATE / "replay.yaml"))
     if corpus is not None:
         document["corpus"]["path"] = str(corpus.expanduser().resolve())
         document["corpus"]["source"] = "speakers" if profile == "speech" else profile
@@ -63,7 +63,7 @@ def profile_params(
         document["corpus"]["background"] = str(background.expanduser().resolve())
     if pad:
         name = re.sub(r"[^A-Za-z0-9]+", "-", pad.partition(":")[0].rpartition(".")[2]).strip("-")
-        name = f"own-{name}" if not name or name in (*NETWORKS, *document["pretrained"]) else name
+        name = f"own-{name}" if not name or name in (*our_networks(), *document["pretrained"]) else name
         others = list(document["pads"]) if is_matrix else []
         merge(document, read_yaml(TEMPLATE / "own-pad.yaml"))
         merge(document, {"own": {"pads": {name: pad}}, "pads": [name, *others], "robust": {"network": name}})

@@ -110,7 +110,7 @@ def _in_torch(workspace: Workspace | None, model: str | None, other: Corpus) -> 
     loaded, device, threshold = load_model(model), pick_device(), None
     if workspace and workspace.models(workspace.params.seeds[0], "asv").exists():
         with start_command(workspace, "cross-corpus") as job:
-            threshold = subject_of(job, loaded, THRESHOLD_CLIPS).board.calibration.threshold
+            threshold = subject_of(job, loaded, THRESHOLD_CLIPS, "dev").board.calibration.threshold
     scores = over_clips(loaded.pad.to(device).score, other.audio, np.arange(len(other)), device, "scoring")
     yield Labels(loaded.pad.spec.architecture, NONE, defence_setting=PAPER), threshold, scores
 

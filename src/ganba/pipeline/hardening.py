@@ -13,10 +13,12 @@ from ganba.settings import RobustSettings
 def defence_inputs(job: Job, name: str) -> tuple[list[object], list[Path]]:
     """The settings that it trains with, and the trained models that it reads."""
     params, defence, reads = job.params, DEFENCES[name], folders_of(job)
+    used: list[object]
     if defence.is_adaptive:
         starts_trained = params.robust.network in params.trained_elsewhere
-        return [params.robust, params.pad.lcnn_widths], reads[:1] if starts_trained else []
-    used: list[object] = [params.back_ends[0], params.defence, params.pad.batch_size, params.ganba]
+        used = [params.robust, params.pad.lcnn_widths, params.telephone_share, params.own.asv is None]
+        return used, reads[:1] if starts_trained else []
+    used = [params.back_ends[0], params.defence, params.pad.batch_size, params.ganba]
     used += [params.asv, search_winners(job)] if defence.needs_search else []
     used += [params.search] if defence.gradient_attack else []
     return used, reads + ([job.models("students", params.black_box.source)] if defence.needs_student else [])
@@ -26,4 +28,4 @@ def starting_pad(job: Job, settings: RobustSettings) -> Detector:
     """One of ours starts afresh, and a pretrained one or the user's own as it was trained."""
     if settings.network in job.params.trained_elsewhere:
         return load_pad(job, job.models("pads", settings.network))
-    return new_detector(job.params, settings.network, settings.window_frames, settings.floor_decibels)
+    return new_detector(job.params, settings.network, settings)

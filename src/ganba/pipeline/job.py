@@ -11,12 +11,14 @@ from pathlib import Path
 
 import torch
 
+from ganba.audio.bands import WIDE
 from ganba.corpus.corpus import Corpus
-from ganba.device import pick_device, reuse_freed_memory
+from ganba.device import describe_device, pick_device, reuse_freed_memory
 from ganba.pipeline.fingerprints import code_digest, digest, files_digest
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
 from ganba.pipeline.provenance import data_hash, open_background, open_tracker
+from ganba.pipeline.telephone import as_calls, own_bands
 from ganba.storage import weights_digest
 from ganba.tracking.runs import Run, Tracker
 from ganba.training.checkpoint import Checkpoint
@@ -50,6 +52,11 @@ class Job:
     @cached_property
     def corpus(self) -> Corpus:
         return Corpus(self.workspace.data("corpus"))
+
+    @cached_property
+    def calls(self) -> Corpus | None:
+        """The corpus over telephone lines, if those are to be served and it is not of them already."""
+        return as_calls(self.corpus) if self.params.telephone_share and own_bands(self.corpus)[0] == WIDE else None
 
     @cached_property
     def background(self) -> Corpus | None:
@@ -134,9 +141,9 @@ class Job:
 
     @cached_property
     def _inputs(self) -> str:
-        """The stored features are too large to read, so the code and the parameters that made them stand in."""
+        """The stored features are too large to read, so the code that made them stands in."""
         code = [code_digest(stage) for stage in (self.stage, "ingest", "extract")]
-        return digest(code, self.params.features, data_hash(self.workspace), self.seed, self.device.type)
+        return digest(code, data_hash(self.workspace), self.seed, self.device.type)
 
 
 def start_command(workspace: Workspace, name: str) -> AbstractContextManager[Job]:
@@ -149,6 +156,7 @@ def start_job(workspace: Workspace, stage: str, seed: str, *names: str) -> Itera
     reuse_freed_memory()
     device = pick_device()
     with join_processes(device) as processes:
+        print(f"{stage} runs on {describe_device(device)}.", file=sys.stderr)
         job = Job(workspace, stage, "-".join([stage, seed, *names]), int(seed), device, processes)
         yield job
         processes.wait()

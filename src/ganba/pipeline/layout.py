@@ -24,6 +24,8 @@ ORGANISERS_SCORES = "organisers-asv-eval.txt"
 # A trained model's folder holds its weights, and its output for each held-out row of the corpus.
 PAD_WEIGHTS, PAD_SCORES = "pad.safetensors", "scores.npy"
 ASV_WEIGHTS, EMBEDDINGS = "asv.safetensors", "embeddings.npy"
+# The same, for the corpus over telephone lines.
+CALL_SCORES, CALL_EMBEDDINGS = "scores-telephone.npy", "embeddings-telephone.npy"
 PRODUCTION_POINTER = "production.dvc"
 
 
@@ -71,6 +73,10 @@ class Workspace:
     def home(self) -> Path:
         """Itself or, in the copy that DVC makes for an experiment, the workspace that was copied."""
         return store_root(self.root)
+
+    @property
+    def experiment(self) -> str:
+        return f"ganba-{self.params.profile}-{self.params.scenario}"
 
     @property
     def scratch(self) -> Path:

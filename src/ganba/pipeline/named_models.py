@@ -9,18 +9,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ganba.attacks.victim import Victim
-from ganba.corpus.rows import bonafide_rows, held_out_rows, per_row, spoof_rows
-from ganba.errors import InputError
-from ganba.evaluation.measuring import Subject, verdicts
+from ganba.audio.bands import TELEPHONE
+from ganba.corpus.rows import bonafide_rows, per_row, spoof_rows
+from ganba.evaluation.measuring import Subject
 from ganba.evaluation.results import Labels
-from ganba.evaluation.scoreboard import Scoreboard
-from ganba.evaluation.thresholds import Thresholds
-from ganba.export.screening import refusals
 from ganba.export.tandem import Tandem
 from ganba.export.weights import load_tandem
 from ganba.features.batches import over_clips
-from ganba.features.clips import Audio
 from ganba.models.foreign import Foreign, ForeignGraph, ForeignModule
 from ganba.models.own import OwnCode
 from ganba.models.pad.detector import Detector, PadSpec
@@ -30,10 +25,10 @@ from ganba.pipeline.layout import Workspace
 from ganba.pipeline.model_names import names_bundle
 from ganba.pipeline.own_models import own_code
 from ganba.pipeline.params import WORKSPACE_VERSION
+from ganba.pipeline.shipped import shipped_boards
 from ganba.pipeline.subjects import load_board
-from ganba.pipeline.trained_speakers import ABOUT_KEY, is_trained_on
+from ganba.pipeline.trained_speakers import left_out_rows
 from ganba.runtime.manifest import Manifest
-from ganba.runtime.refusals import Refusal
 from ganba.tracking.addresses import locate_bundle
 
 # Of the crops on which attacks are trained against a PAD that takes any length.
@@ -79,41 +74,22 @@ def _trusted(trust: str | Collection[str]) -> OwnCode:
     )
 
 
-def subject_of(job: Job, model: Model, sample: int | None = None) -> Subject:
+def subject_of(job: Job, model: Model, sample: int | None = None, split: str = "eval") -> Subject:
     """A bundle keeps its own ASV and thresholds, whichever corpus those came from.
 
-    A PAD alone gets the workspace's ASV and thresholds from its dev split. It scores only `sample` clips of each class.
+    It is scored on `split` and on dev. A PAD alone gets the workspace's ASV and thresholds from its dev
+    split, and scores only `sample` clips of each class.
     """
-    corpus, pad = job.corpus, model.pad.to(job.device)
+    corpus, pad, splits = job.corpus, model.pad.to(job.device), tuple(dict.fromkeys(["dev", split]))
     if model.tandem and model.bundle:
-        return _as_shipped(job, model.tandem.to(job.device), Manifest.load(model.bundle))
-    rows = np.concatenate(
-        [of(corpus, split, sample) for of in (bonafide_rows, spoof_rows) for split in ("dev", "eval")]
-    )
+        return _as_shipped(job, model.tandem, Manifest.load(model.bundle), splits)
+    rows = np.concatenate([of(corpus, split, sample) for of in (bonafide_rows, spoof_rows) for split in splits])
     board = load_board(job, per_row(over_clips(pad.score, corpus.audio, rows, job.device, "scoring"), rows, corpus))
     return Subject(Labels(pad.spec.architecture, board.back_end), pad, board)
 
 
-def _as_shipped(job: Job, tandem: Tandem, manifest: Manifest) -> Subject:
-    """With its refusals, and without the speakers that it was trained on."""
-    corpus, victim = job.corpus, Victim(tandem.pad, tandem.verifier)
-
-    def answers(audio: Audio) -> torch.Tensor:
-        codes = [refusals(clip, Audio(clip).spectrogram.features) for clip in map(torch.Tensor.cpu, audio.unpadded())]
-        return torch.cat([torch.cat(codes)[:, None].to(job.device), verdicts(victim, audio)], dim=1)
-
-    is_left_out = is_trained_on(job, manifest.about.get(ABOUT_KEY, []))
-    for split in ("dev", "eval"):
-        if is_left_out[corpus.trials(split).rows].all():
-            raise InputError(
-                f"The bundle was trained on every speaker of this workspace's {split} split, so it cannot be judged "
-                "here. Use a workspace with other speakers, or the one that made it."
-            )
-    rows = held_out_rows(corpus, with_enrolment=True)
-    table = per_row(over_clips(answers, corpus.audio, rows, job.device, "scoring"), rows, corpus)
-    board = Scoreboard(corpus, table[:, 1], tandem.verifier, tandem.back_end, table[:, 2:])
-    board.is_refused, board.is_left_out = table[:, 0] > int(Refusal.NONE), is_left_out
-    board.deployed_thresholds = Thresholds(tandem.calibration.threshold, tandem.asv_threshold)
-    return Subject(
-        Labels(tandem.pad.spec.architecture, board.back_end, defence=manifest.about["defence"]), tandem.pad, board
-    )
+def _as_shipped(job: Job, tandem: Tandem, manifest: Manifest, splits: tuple[str, ...]) -> Subject:
+    is_left_out = left_out_rows(job, manifest, splits)
+    board, *calls = shipped_boards(tandem, job.corpus, splits, is_left_out, job.device)
+    labels = Labels(tandem.pad.spec.architecture, board.back_end, defence=manifest.about["defence"])
+    return Subject(labels, tandem.pad, board, (calls[0], tandem.points[TELEPHONE]) if calls else None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -14,11 +15,11 @@ from ganba.models.foreign import Foreign, ForeignGraph, ForeignModule
 from ganba.models.modes import trainable
 from ganba.models.own import OwnCode
 from ganba.models.pad.detector import Detector, PadSpec
-from ganba.models.pad.loading import build_detector
-from ganba.models.pad.spectrogram import NETWORKS
+from ganba.models.pad.loading import build_detector, our_networks
 from ganba.pipeline.fingerprints import PACKAGE, digest, files_digest
 from ganba.pipeline.inputs import encoder_folder
 from ganba.pipeline.params import Params
+from ganba.settings import RobustSettings
 from ganba.storage import plain_copies
 
 
@@ -27,17 +28,22 @@ def own_code(params: Params) -> OwnCode:
     return OwnCode(dict.fromkeys(addresses, Path(params.own.folder).resolve()))
 
 
-def new_detector(params: Params, name: str, frames: int | None = None, floor: float | None = None) -> Detector:
+def new_detector(params: Params, name: str, hardening: RobustSettings | None = None) -> Detector:
+    # The user's own ASV hears all of a clip, so the PAD before it must too.
+    speech_only = params.own.asv is None
     if settings := params.pretrained.get(name):
         from ganba.models.pad.pretrained import fetch_encoder
 
         source = encoder_folder(params, name) or settings.encoder
         config, weights = fetch_encoder(str(source), settings.revision, settings.layers, settings.window_frames)
-        pad = build_detector(PadSpec(name, settings.window_frames, encoder=config))
+        pad = build_detector(PadSpec(name, settings.window_frames, encoder=config, speech_only=speech_only))
         encoder = pad.get_submodule("foreign.network.encoder")
         encoder.load_state_dict({key: weights[key] for key in encoder.state_dict()})
         return pad
-    spec = PadSpec(name, frames or params.pad.window_frames, params.pad.lcnn_widths, floor, params.own.pads.get(name))
+    spec = PadSpec(name, params.pad.window_frames, params.pad.lcnn_widths, address=params.own.pads.get(name))
+    if hardening:
+        frames, floor = hardening.window_frames, hardening.floor_decibels
+        spec = replace(spec, window_frames=frames, floor_decibels=floor, speech_only=speech_only)
     return build_detector(spec, own_code(params))
 
 
@@ -80,7 +86,7 @@ def _is_plain(value: object) -> bool:
 
 def check_networks(params: Params, may_download: bool = True) -> None:
     """Build each one, and refuse now what would otherwise fail after hours of training."""
-    ours, all_pads = list(NETWORKS), [*NETWORKS, *params.trained_elsewhere]
+    ours, all_pads = our_networks(), [*our_networks(), *params.trained_elsewhere]
     if clash := next((n for n in params.trained_elsewhere if [*all_pads, *params.classical.pads].count(n) > 1), None):
         raise InputError(f"params.yaml: a PAD is named {clash!r}, as one of ours is named. Choose another name.")
     named = {

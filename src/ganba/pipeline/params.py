@@ -115,10 +115,6 @@ class NeuralParams(Section):
     voices: Distinct[str]
 
 
-class FeatureParams(Section):
-    augmented_copies: Count
-
-
 class FgsmParams(Section):
     epsilon: PositiveFloat
     sweep: Distinct[PositiveFloat]
@@ -174,6 +170,10 @@ class ExportParams(Section):
     most_misses: float = Field(ge=0, le=100)
 
 
+class ReportParams(Section):
+    bonafide_audio: bool
+
+
 class GateParams(Section):
     parity: PositiveFloat
     most_misses: float = Field(ge=0, le=100)
@@ -202,7 +202,7 @@ class Params(Section):
     simulation: SimulationParams
     neural_spoofs: Distinct[str]
     neural: dict[PadName, NeuralParams]
-    features: FeatureParams
+    telephone_share: float = Field(ge=0, le=0.5)
     asv: AsvSettings
     pad: PadSettings
     pretrained: dict[PadName, PretrainedSettings]
@@ -217,6 +217,7 @@ class Params(Section):
     audit: AuditParams
     export: ExportParams
     gate: GateParams
+    report: ReportParams
     launcher: Annotated[str, AfterValidator(_splittable)]
     checkpoint_seconds: float = Field(ge=0)
 

@@ -51,5 +51,6 @@ def provenance(workspace: Workspace) -> dict[str, str]:
 def open_tracker(workspace: Workspace, key: str, tags: Mapping[str, str]) -> Tracker:
     origin = provenance(workspace)
     shown = {"mlflow.source.git.commit": origin["commit"], "mlflow.source.name": "dvc.yaml"}
-    experiment = f"ganba-{workspace.params.profile}-{workspace.params.scenario}"
-    return Tracker(workspace.root, experiment, {**origin, **shown, **tags}, workspace.scratch / "open-runs" / key)
+    return Tracker(
+        workspace.root, workspace.experiment, {**origin, **shown, **tags}, workspace.scratch / "open-runs" / key
+    )

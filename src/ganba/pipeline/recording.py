@@ -29,7 +29,7 @@ class Recorder:
         params: Mapping[str, object] | None = None,
     ) -> None:
         """Record a result in a run of its own."""
-        with self.job.tracker.run(labels.name, labels.tags(), params or {}) as run:
+        with self.job.tracker.run(labels.run_name, labels.tags(), params or {}) as run:
             self.add_to(run, labels, board, changed)
 
     def add_to(self, run: Run, labels: Labels, board: Scoreboard, changed: Changed | None = None) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ganba.pipeline.layout import Workspace
+from ganba.pipeline.limits import standings, worst_attack
 from ganba.pipeline.provenance import open_tracker
 from ganba.runtime.manifest import Manifest
 from ganba.tracking.lineage import describe_lineage, find_lineage
@@ -28,7 +29,12 @@ def register_once(workspace: Workspace, bundle: Path) -> int:
     about, lineage = manifest.about, find_lineage(client, manifest)
     tags = {name: about[name] for name in TAGS} | {role: run.info.run_id for role, run in lineage.items()}
     tags["asv_id"] = manifest.asv_id
-    card = f"{model_card(manifest)}\n\n{describe_lineage(lineage)}"
+    opening = [
+        f"- {one.what}, {one.band} band: **{one.rate:.1f} %**, {one.verdict} the gate's {one.limit:g} %."
+        for one in standings(about, workspace.params.gate)
+    ]
+    opening += [f"- Its worst attack: {worst_attack(about)}."] if opening else []
+    card = f"{model_card(manifest, opening)}\n\n{describe_lineage(lineage)}"
     thresholds = {"pad_threshold": manifest.pad_threshold, "asv_threshold": manifest.asv_threshold}
     tracker = open_tracker(workspace, "register", {"stage": "register"})
     with tracker.run("register", tags | {"mlflow.note.content": card}, thresholds) as run:

@@ -15,7 +15,6 @@ from ganba.classical.silence_baseline import SilenceBaseline
 from ganba.corpus.rows import held_out_rows, per_row
 from ganba.corpus.store import PackedStore, write_store
 from ganba.evaluation.results import Labels
-from ganba.evaluation.scoreboard import Changed
 from ganba.features.silence import silence_features, trim_silence
 from ganba.metrics.curves import eer
 from ganba.pipeline.classical import fit_and_score, stored_features
@@ -94,7 +93,7 @@ def _silence(job: Job, folder: Path) -> None:
     write_store(job.scratch / "trimmed", (to_int16(trim_silence(to_float32(corpus.audio[row]))) for row in rows))
     for labels, board, scores in score_with_every_pad(job, PackedStore(job.scratch / "trimmed")):
         # The ASV keeps its scores: its voice activity detector already sets silence aside.
-        recorder.add(replace(labels, attack="trim-silence"), board, Changed(rows, scores, board.embeddings[rows]))
+        recorder.add(replace(labels, attack="trim-silence"), board, replace(board.unchanged(rows), pad_scores=scores))
 
 
 # Each with the folders of a seed's models that it reads.

@@ -12,23 +12,28 @@ from ganba.evaluation.measuring import Subject
 from ganba.evaluation.panels import seat_panel
 from ganba.evaluation.results import NONE, PAPER, SEARCHED, Labels
 from ganba.evaluation.scoreboard import Scoreboard
+from ganba.evaluation.thresholds import OperatingPoint
 from ganba.features.batches import over_clips
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import Detector
 from ganba.models.pad.loading import load_detector
+from ganba.models.pad.panel import Panel
 from ganba.pipeline.job import Job
-from ganba.pipeline.layout import ASV_WEIGHTS, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
+from ganba.pipeline.layout import ASV_WEIGHTS, CALL_EMBEDDINGS, CALL_SCORES, EMBEDDINGS, PAD_SCORES, PAD_WEIGHTS
 from ganba.pipeline.own_models import own_code
+from ganba.pipeline.speakers import over_calls
 from ganba.storage import weights_digest
 from ganba.tracking.runs import ASV_WEIGHTS_TAG, PAD_WEIGHTS_TAG
 
 
-def store_pad(job: Job, pad: Detector, folder: Path) -> None:
+def store_pad(job: Job, pad: Detector, folder: Path, is_for_calls: bool = False) -> None:
     rows = held_out_rows(job.corpus)
     pad.save(folder / PAD_WEIGHTS)
     job.tag_weights(PAD_WEIGHTS_TAG, pad)
     scores = over_clips(pad.score, job.corpus.audio, rows, job.device, "scoring")
     np.save(folder / PAD_SCORES, per_row(scores, rows, job.corpus))
+    if is_for_calls and job.calls:
+        np.save(folder / CALL_SCORES, over_calls(job, pad.score))
     if pad.spec.address:
         note_own_code(job, folder, "pads", pad.spec.architecture)
 
@@ -65,15 +70,39 @@ def load_subjects(job: Job, defence: str = NONE) -> list[Subject]:
     for setting, path in versions:
         own_asv = path if (path / ASV_WEIGHTS).exists() else None
         board = load_board(job, np.load(path / PAD_SCORES), None, own_asv, bool(how and how.strict_threshold))
-        pad = load_pad(job, path)
+        members = [load_pad(job, each) for each in (path, *companions)]
+        pad, calls = members[0], _call_boards(job, board, members, [path, *companions])
         if companions:
-            boards = [board, *(load_board(job, np.load(folder / PAD_SCORES)) for folder in companions)]
-            panel, board = seat_panel([pad, *(load_pad(job, folder) for folder in companions)], boards)
-            pad = panel.to(job.device)
-        subjects.append(
-            Subject(Labels(pad.spec.architecture, board.back_end, defence=defence, defence_setting=setting), pad, board)
-        )
+            pad = panel = Panel(members).to(job.device).eval()
+            board = seat_panel(panel, [board, *(board.with_scores(np.load(each / PAD_SCORES)) for each in companions)])
+            calls = calls and [seat_panel(panel, calls, is_telephone=True)]
+        labels = Labels(pad.spec.architecture, board.back_end, defence=defence, defence_setting=setting)
+        subjects.append(Subject(labels, pad, board, _aligned(calls[0], board) if calls else None))
     return subjects
+
+
+def _call_boards(job: Job, board: Scoreboard, pads: list[Detector], folders: list[Path]) -> list[Scoreboard]:
+    """One for each PAD, or none unless the first of them and the ASV were trained for calls."""
+    embeddings = job.models("asv", CALL_EMBEDDINGS)
+    if not (job.calls and embeddings.exists() and (folders[0] / CALL_SCORES).exists()):
+        return []
+    is_enrolment = job.corpus.is_enrolment[:, None]
+    mixed, boards = np.where(is_enrolment, board.embeddings, np.load(embeddings)), []
+    for pad, folder in zip(pads, folders, strict=True):
+        scores = np.load(folder / CALL_SCORES) if (folder / CALL_SCORES).exists() else over_calls(job, pad.score)
+        boards.append(Scoreboard(job.calls, scores, board.verifier, board.back_end, mixed, board.strict_threshold))
+    return boards
+
+
+def _aligned(calls: Scoreboard, wide: Scoreboard) -> tuple[Scoreboard, OperatingPoint]:
+    """The board of the calls as a bundle would judge them, and the operating point that they have by themselves."""
+    point, main = calls.operating_point, wide.operating_point
+    alignment = point.alignment_to(main)
+    aligned = calls.with_scores(alignment.pad(calls.pad_scores, 1))
+    aligned.is_telephone[:] = True
+    for board in (wide, aligned):
+        board.adopt(main, alignment)
+    return aligned, point
 
 
 def load_subject(job: Job, defence: str = NONE) -> Subject:

@@ -1,13 +1,16 @@
 """Who a bundle was trained on, as hashes, so that it is never judged on them."""
 
 import hashlib
-from collections.abc import Collection
+import sys
+from collections.abc import Sequence
 
 import numpy as np
 
 from ganba.corpus.labelled.recording import identity
+from ganba.errors import InputError
 from ganba.pipeline.job import Job
 from ganba.pipeline.params import SIMULATED_SOURCES
+from ganba.runtime.manifest import Manifest
 from ganba.simulate.protocols import read_speaker_ids
 
 ABOUT_KEY = "training_speakers"
@@ -17,13 +20,24 @@ def training_speakers(job: Job) -> list[str]:
     """Of the corpus's train split, and of the background's."""
     hashes = set(_hashes_by_row(job)[job.corpus.splits == "train"].tolist())
     if background := job.background:
-        hashes |= set(map(_hashed, np.unique(background.speakers[background.splits == "train"]).tolist()))
+        hashes |= set(map(hashed, np.unique(background.speakers[background.splits == "train"]).tolist()))
     return sorted(hashes - {""})
 
 
-def is_trained_on(job: Job, hashes: Collection[str]) -> np.ndarray:
-    """For each row of this workspace's corpus."""
-    return np.isin(_hashes_by_row(job), list(hashes))
+def left_out_rows(job: Job, manifest: Manifest, splits: Sequence[str]) -> np.ndarray:
+    """Which rows of this workspace's corpus are of the bundle's training speakers."""
+    corpus, is_left_out = job.corpus, np.isin(_hashes_by_row(job), manifest.about.get(ABOUT_KEY, []))
+    for split in splits:
+        if is_left_out[corpus.trials(split).rows].all():
+            raise InputError(
+                f"The bundle was trained on every speaker of this workspace's {split} split, so it cannot be judged "
+                "here. Use a workspace with other speakers, or the one that made it."
+            )
+        if count := len(set(corpus.speakers[is_left_out & (corpus.splits == split)])):
+            print(
+                f"Leaving out {count} {split} speaker(s), who have the names of its training speakers.", file=sys.stderr
+            )
+    return is_left_out
 
 
 def _hashes_by_row(job: Job) -> np.ndarray:
@@ -32,8 +46,8 @@ def _hashes_by_row(job: Job) -> np.ndarray:
     ids = read_speaker_ids(job.workspace.data("simulated")) if is_simulated else {}
     names = {id_: name for name, id_ in ids.items()}
     speakers, positions = np.unique(job.corpus.speakers, return_inverse=True)
-    return np.array([_hashed(names.get(speaker, speaker)) for speaker in speakers.tolist()])[positions]
+    return np.array([hashed(names.get(speaker, speaker)) for speaker in speakers.tolist()])[positions]
 
 
-def _hashed(name: str) -> str:
+def hashed(name: str) -> str:
     return name and hashlib.sha256(identity(name).encode(errors="surrogateescape")).hexdigest()[:16]

@@ -36,7 +36,7 @@ KEPT_STAGES = (
 )
 REWRITTEN = ("dvc.yaml", "MLproject", "stage.sh")
 # No stage's outputs any more. In place, they would make the folders that hold them differ from a clone's.
-SET_ASIDE = ("models/seed-*/attacker-asv", "data/coded")
+SET_ASIDE = ("models/seed-*/attacker-asv", "data/coded", "data/features/asv-mfcc")
 
 
 def upgrade(workspace: Workspace) -> list[str]:
@@ -73,10 +73,16 @@ def _current_params(document: Any) -> Any:
             elif isinstance(value, Mapping) and isinstance(section[key], Mapping):
                 fill(section[key], value)
 
-    # The default is the demo's few.
-    fill(document, {"simulation": {"methods": None}})
+    # As its weights were trained, where the default is now another.
+    earlier = {
+        "asv": {"network": "tdnn", "room_share": 0.7, "cohort": 0},
+        "robust": {"mixed_share": 0.0},
+        "telephone_share": 0.0,
+    }
+    fill(document, {"simulation": {"methods": None}, **earlier})
     fill(document, read_yaml(TEMPLATE / "defaults.yaml"))
     document["corpus"].pop("linked", None)
+    document.pop("features", None)
     document["workspace_version"] = WORKSPACE_VERSION
     return document
 

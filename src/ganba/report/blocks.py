@@ -49,7 +49,14 @@ class Claim:
     reasons: Sequence[str]
 
 
-Block = Paragraph | Caution | Table | Picture | Claim
+@dataclass(frozen=True)
+class Sound:
+    kind: ClassVar[str] = "sound"
+    caption: str
+    flac: bytes
+
+
+Block = Paragraph | Caution | Table | Picture | Claim | Sound
 Blocks = Iterator[Block]
 
 

@@ -22,7 +22,11 @@ STUDENT: Key = ("Student", lambda labels: names.system(labels.student))
 def number(measure: Measure | None, figure: str = "") -> str:
     if measure is None:
         return MISSING
-    digits = 4 if "tdcf" in figure else {"perturbation_rms": 3, "speaker_cosine": 3, "queries": 0}.get(figure, 2)
+    digits = (
+        4
+        if "tdcf" in figure
+        else {"perturbation_rms": 3, "speaker_cosine": 3, "queries": 0, "spoofs": 0}.get(figure, 2)
+    )
     return " ± ".join(f"{value:,.{digits}f}" for value in (measure.mean, measure.spread) if value is not None)
 
 
@@ -48,4 +52,20 @@ def outcome_table(
         if any(figure in row for row in theirs):
             cells = [number(Measure.of([row.get(figure)]), figure) for row in theirs]
             columns[f"{names.HEADINGS[figure]} {PUBLISHED}"] = cells
-    return Table(title, list(columns), list(zip(*columns.values(), strict=True)), len(keys), note)
+    return Table(
+        title, list(columns), list(zip(*columns.values(), strict=True)), len(keys), f"{note} {basis(present)}".strip()
+    )
+
+
+def basis(outcomes: Sequence[Outcome]) -> str:
+    """How many clips a table rests on."""
+    samples: dict[bool, set[str]] = {}
+    for outcome in outcomes:
+        samples.setdefault(outcome.origin.startswith("audit"), set()).add(cell(outcome, "spoofs"))
+    counts = {key: " or ".join(sorted(found, key=lambda text: (len(text), text))) for key, found in samples.items()}
+    lines = [f"Each row rests on {counts[False]} spoofs; an attack may take only a sample."] if False in counts else []
+    if True in counts:
+        lines.append(
+            f"The audit takes its own {counts[True]} spoofs and its own PGD, so its figures differ from others."
+        )
+    return " ".join(lines)

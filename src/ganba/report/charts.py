@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.mlab import specgram
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from ganba import SAMPLE_RATE
 from ganba.report import names
 from ganba.report.evidence import Search
 from ganba.report.outcomes import Outcome
@@ -83,6 +85,25 @@ def spectrogram_chart(bonafide: np.ndarray, spoof: np.ndarray, attacked: Mapping
         reach, size = float(np.abs(change).max()) or 1.0, np.sqrt(np.mean(change**2))
         draw(left, f"Spoof after {label}", values, "magma", (low, high))
         draw(right, f"Its perturbation (RMS {size:.3g})", change, "RdBu_r", (-reach, reach))
+    figure.supxlabel("Time (s)", fontsize="medium")
+    figure.supylabel("Frequency (kHz)", fontsize="medium")
+    return figure
+
+
+def sound_chart(before: np.ndarray, attacked: Mapping[str, np.ndarray]) -> Figure:
+    """Waveforms of one length."""
+    figure = Figure(figsize=(WIDTH, 1.9 * (1 + len(attacked))), layout="constrained")
+    grid = figure.subplots(1 + len(attacked), 2, sharex=True, sharey=True, squeeze=False)
+    grid[0, 1].remove()
+    panels = [(grid[0, 0], "Before", before)]
+    for (left, right), (name, after) in zip(grid[1:], attacked.items(), strict=True):
+        panels += [(left, f"After {name}", after), (right, "Its change", after - before)]
+    levels = [10 * np.log10(np.add(specgram(waveform, 512, noverlap=352)[0], 1e-12)) for _, _, waveform in panels]
+    top, extent = levels[0].max(), (0, len(before) / SAMPLE_RATE, 0, _KILOHERTZ)
+    for (axes, title, _), decibels in zip(panels, levels, strict=True):
+        image = axes.imshow(decibels - top, "magma", origin="lower", aspect="auto", extent=extent, vmin=-80, vmax=0)
+        axes.set_title(title, fontsize="medium")
+    figure.colorbar(image, ax=grid[1:, 1], pad=0.01)
     figure.supxlabel("Time (s)", fontsize="medium")
     figure.supylabel("Frequency (kHz)", fontsize="medium")
     return figure

@@ -12,12 +12,16 @@ from ganba.report.sections import (
     defences,
     details,
     labelled,
+    listening,
     search,
     summary,
     systems,
+    verdict,
 )
 
 SECTIONS: list[tuple[str, Callable[[Evidence], Blocks]]] = [
+    ("Verdict", verdict.verdict),
+    ("Hear the attacks", listening.listening),
     ("Summary", summary.summary),
     ("Labelled data", labelled.labelled),
     ("Systems", systems.systems),

@@ -11,7 +11,7 @@ import numpy as np
 
 from ganba.corpus.labelled.summary import Summary
 from ganba.errors import InputError
-from ganba.evaluation.results import NONE, PAPER, SEARCHED, WORST_CASE, read_results
+from ganba.evaluation.results import EXAMPLES, NONE, PAPER, SEARCHED, WORST_CASE, read_results
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params
 from ganba.report.outcomes import Outcome, Outcomes, Record
@@ -60,6 +60,8 @@ class Evidence:
     audits: list[AuditNotes]
     examples: dict[str, np.ndarray]
     shipped: dict[str, Any]
+    # FLAC files of one spoof under the eval audit of the exported system.
+    sounds: dict[str, bytes]
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -125,6 +127,8 @@ def collect(workspace: Workspace) -> Evidence:
     ]
     # The first row that matches a system and an attack is then the one with the settings in params.yaml.
     records.sort(key=lambda record: (record.origin.startswith("audit"), record.result.labels.setting == SEARCHED))
+    shipped = _read(workspace.root / "export" / "bundle.json")["about"]
+    audited = workspace.results(params.seeds[0], "audit", f"{shipped['defence']}-eval", EXAMPLES)
     return Evidence(
         params,
         records,
@@ -136,7 +140,8 @@ def collect(workspace: Workspace) -> Evidence:
         [_read(workspace.models(seed, "asv", "figures.json")) for seed in params.seeds],
         [notes for seed in params.seeds for notes in _audit_notes(workspace, seed)],
         _examples(workspace),
-        _read(workspace.root / "export" / "bundle.json")["about"],
+        shipped,
+        {path.stem: path.read_bytes() for path in audited.glob("*.flac")},
     )
 
 

@@ -12,6 +12,10 @@ from ganba.report.evidence import Evidence
 DOTS_PER_INCH = 130
 
 
+def _base64(content: bytes) -> str:
+    return b64encode(content).decode("ascii")
+
+
 def write_page(evidence: Evidence, sections: Sequence[Section], folder: Path) -> None:
     (folder / "figures").mkdir()
     images = {}
@@ -19,11 +23,11 @@ def write_page(evidence: Evidence, sections: Sequence[Section], folder: Path) ->
         if isinstance(block, Picture):
             path = folder / "figures" / f"{block.name}.png"
             block.figure.savefig(path, dpi=DOTS_PER_INCH)
-            images[block.name] = b64encode(path.read_bytes()).decode("ascii")
+            images[block.name] = _base64(path.read_bytes())
     environment = Environment(
         loader=PackageLoader("ganba.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     page = environment.get_template("page.html").render(
-        params=evidence.params, shipped=evidence.shipped, sections=sections, images=images
+        params=evidence.params, shipped=evidence.shipped, sections=sections, images=images, base64=_base64
     )
     (folder / "index.html").write_text(page, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Printing a finished report's main table."""
+"""Printing a finished report's main table and verdict."""
 
 import sys
 from pathlib import Path

@@ -1,9 +1,10 @@
 """Tables as Markdown and for a terminal."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import fill
 
 from ganba.markup import markdown_text
-from ganba.report.blocks import Caution, Claim, Section, Table
+from ganba.report.blocks import Block, Caution, Claim, Paragraph, Section, Table
 
 
 def markdown(sections: Iterable[Section]) -> str:
@@ -22,7 +23,13 @@ def markdown(sections: Iterable[Section]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def plain(table: Table) -> str:
+def plain(blocks: Iterable[Block]) -> str:
+    """The tables and the text."""
+    shown = (block for block in blocks if isinstance(block, Table | Paragraph | Caution))
+    return "\n".join(f"\n{_plain_table(one)}\n" if isinstance(one, Table) else fill(one.text, 110) for one in shown)
+
+
+def _plain_table(table: Table) -> str:
     rows = [table.header, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [

@@ -6,13 +6,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ganba.audio.bands import WIDE
 from ganba.errors import InputError
 
-FORMAT_VERSION = 1
+# Format 2 added `bands`, the graph for voices alone, and more outputs of the gate.
+FORMAT_VERSION = 2
 MANIFEST = "bundle.json"
 PAD_GRAPH, ASV_GRAPH, TANDEM_GRAPH, GATE_GRAPH = "pad.onnx", "asv.onnx", "tandem.onnx", "gate.onnx"
 PAD_WEIGHTS, ASV_WEIGHTS = "pad.safetensors", "asv.safetensors"
-FILES = (PAD_GRAPH, ASV_GRAPH, TANDEM_GRAPH, GATE_GRAPH, PAD_WEIGHTS, ASV_WEIGHTS)
+VOICE_GRAPH = "voice.onnx"
+FILES = (PAD_GRAPH, ASV_GRAPH, TANDEM_GRAPH, GATE_GRAPH, VOICE_GRAPH, PAD_WEIGHTS, ASV_WEIGHTS)
 _REMEDY = "Copy the bundle again, or rebuild it with `dvc repro`"
 
 
@@ -22,7 +25,11 @@ def checksum(content: bytes) -> str:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`pad_threshold` is on calibrated scores. `calibration` holds `scale`, `offset` and the raw `threshold`."""
+    """`pad_threshold` is on calibrated scores. `calibration` holds `scale`, `offset` and the raw `threshold`.
+
+    `bands` has the `calibration` and the `asv_threshold` of each band that is served. The graphs move a second band's
+    scores so that its thresholds fall on the first's, which are the ones above. Format 1 has None: wide band alone.
+    """
 
     pad: str
     back_end: str
@@ -34,6 +41,7 @@ class Manifest:
     parity: float
     about: dict[str, Any]
     checksums: dict[str, str]
+    bands: dict[str, dict[str, Any]] | None = None
 
     @property
     def id(self) -> str:
@@ -44,13 +52,26 @@ class Manifest:
     def is_demo(self) -> bool:
         return self.about.get("source") == "synthetic"
 
+    @property
+    def served_bands(self) -> list[str]:
+        return list(self.bands or [WIDE])
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in FILES if self.bands or name != VOICE_GRAPH]
+
     def _fields(self) -> dict[str, Any]:
         # JSON has no NaN or infinity, so such figures become null.
-        return json.loads(json.dumps(asdict(self)), parse_constant=lambda _: None)
+        fields = json.loads(json.dumps(asdict(self)), parse_constant=lambda _: None)
+        return {name: value for name, value in fields.items() if name != "bands" or value}
 
     def save(self, folder: Path) -> None:
         fields = self._fields()
-        document = {"format_version": FORMAT_VERSION, **fields, "own_checksum": _own_checksum(fields)}
+        document = {
+            "format_version": FORMAT_VERSION if self.bands else 1,
+            **fields,
+            "own_checksum": _own_checksum(fields),
+        }
         (folder / MANIFEST).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
@@ -85,7 +106,7 @@ class Manifest:
     def read_files(self, folder: Path) -> dict[str, bytes]:
         """The content of every file of the bundle, each checked against its checksum."""
         contents = {}
-        for name in FILES:
+        for name in self.files:
             try:
                 contents[name] = (folder / name).read_bytes()
             except OSError as error:

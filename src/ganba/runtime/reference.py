@@ -1,4 +1,4 @@
-"""What genuine traffic looked like, for `ganba drift` to compare with. A bundle holds dev's, under `about`."""
+"""What genuine traffic looked like, for `ganba drift`, calls and enrolment. A bundle holds dev's, under `about`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,11 @@ FORMAT_VERSION = 1
 ABOUT_KEY = "dev_reference"
 MEASURES = ("pad_score", "asv_score", *BANDS_HZ)
 QUANTILES = 100
+SAME_SPEAKER_KEY = "lowest_same_speaker"
+# A caller's stretches differ less than dev's clips, which are shorter and of many people.
+STRETCH_SPREAD_SHARE = 0.6
+# In the units of a log-likelihood ratio, for a bundle of version 0.1.
+PLAINLY_DIFFERENT = 5.0
 
 
 @dataclass(frozen=True)
@@ -56,3 +61,14 @@ def dev_samples(manifest: Manifest) -> dict[str, Sample]:
     if stored["format_version"] > FORMAT_VERSION:
         raise InputError(f"The bundle's dev scores have format {stored['format_version']}. Upgrade ganba.")
     return {name: Sample(np.array(one["values"]), one["count"]) for name, one in stored["measures"].items()}
+
+
+def stretch_spread(manifest: Manifest, measure: str) -> float:
+    """The deviation of scores along a genuine call. Without dev's scores it is 0, which forgives nothing."""
+    sample = dev_samples(manifest).get(measure)
+    return STRETCH_SPREAD_SHARE * float(sample.values.std()) if sample else 0.0
+
+
+def lowest_same_speaker(manifest: Manifest) -> float:
+    """The ASV score under which two recordings are plainly of different people."""
+    return manifest.about.get(SAME_SPEAKER_KEY, min(manifest.asv_threshold, 0) - PLAINLY_DIFFERENT)

@@ -1,11 +1,13 @@
 """Requests from strangers to answers, for both HTTP servers. A request holds audio itself, and never names a file."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ganba.audio.channels import channel_number
 from ganba.errors import InputError
+from ganba.runtime.answers import Judgement
 from ganba.runtime.decision_log import DecisionLog
 from ganba.runtime.memory import Housekeeper
 from ganba.runtime.recording import MAX_SECONDS, Recording
@@ -15,6 +17,8 @@ from ganba.runtime.voiceprint import Voiceprint
 
 MAX_RECORDINGS = 64
 FIELDS = {"score": ("audio",), "enrol": ("audio",), "verify": ("audio", "voiceprint")}
+OPTIONS = {"score": ("channel", "segments"), "enrol": ("channel",), "verify": ("channel", "segments")}
+TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _SHOWN_CHARACTERS = 24
 
@@ -28,6 +32,14 @@ class Request:
     task: str
     audios: Sequence[Callable[[], bytes]]
     voiceprint: str | None = None
+    options: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def wants_segments(self) -> bool:
+        word = str(self.options.get("segments", False)).lower()
+        if word not in TRUTHS:
+            raise InputError(f"segments is {shown(word)}. Send true or false.")
+        return TRUTHS[word]
 
 
 class Responder:
@@ -51,20 +63,26 @@ class Responder:
             voiceprint = self._system.enrol(recordings)
             self._record("enrol", {"clips": voiceprint.clips})
             return {"voiceprint": voiceprint.to_json()}
+        segments = request.wants_segments
         if request.task == "score":
-            answer = asdict(self._system.score(recording := next(recordings)))
-            self._record("score", {"pad_score": answer["score"], "decision": answer["decision"]}, recording)
-            return answer
+            result = self._system.score(recording := next(recordings), segments=segments)
+            self._record("score", {"pad_score": result.score, "decision": result.decision}, result, recording)
+            return result.to_fields()
         if request.voiceprint is None:
             raise InputError("The voiceprint is missing or is not a string. Send the text that `ganba enrol` wrote.")
-        answer = asdict(self._system.verify(Voiceprint.from_json(request.voiceprint), recording := next(recordings)))
-        self._record("verify", {name: value for name, value in answer.items() if name != "score"}, recording)
-        return answer
+        voiceprint = Voiceprint.from_json(request.voiceprint)
+        verified = self._system.verify(voiceprint, recording := next(recordings), segments=segments)
+        outcome = {name: getattr(verified, name) for name in ("accepted", "pad_score", "asv_score", "rejected_by")}
+        self._record("verify", outcome, verified, recording)
+        return verified.to_fields()
 
-    def _record(self, task: str, outcome: Answer, recording: Recording | None = None) -> None:
+    def _record(
+        self, task: str, outcome: Answer, judged: Judgement | None = None, recording: Recording | None = None
+    ) -> None:
         if self._log:
-            if recording:
-                outcome = outcome | {"seconds": round(recording.seconds, 1)} | measure_tone(recording.waveform)
+            if judged and recording:
+                outcome = outcome | {"seconds": round(judged.seconds, 1), "band": judged.band}
+                outcome |= measure_tone(recording.waveform)
             thresholds = {"pad_threshold": self.manifest.pad_threshold, "asv_threshold": self.manifest.asv_threshold}
             self._log.write({"task": task, "model": self.model, "version": self.version, **thresholds, **outcome})
 
@@ -72,8 +90,9 @@ class Responder:
 def check_fields(task: str, names: Iterable[object]) -> None:
     """A misspelt field must not pass for an absent one."""
     for name in names:
-        if name not in FIELDS[task]:
-            raise InputError(f"The field {shown(name)} is unknown. To {task}, send only {' and '.join(FIELDS[task])}.")
+        if name not in (*FIELDS[task], *OPTIONS[task]):
+            needed, optional = (" and ".join(known[task]) for known in (FIELDS, OPTIONS))
+            raise InputError(f"The field {shown(name)} is unknown. To {task}, send only {needed}, and any {optional}.")
 
 
 def shown(text: object) -> str:
@@ -86,11 +105,12 @@ def _recordings(request: Request, check_wanted: Callable[[], None], max_seconds:
     if not 0 < len(request.audios) <= most:
         limit = f"1 to {most}" if most > 1 else "one"
         raise InputError(f"The request has {len(request.audios)} recordings. To {request.task}, send {limit} as audio.")
+    channel = channel_number(str(request.options["channel"])) if "channel" in request.options else None
     for number, audio in enumerate(request.audios, 1):
         check_wanted()
         name = f"Recording {number}" if len(request.audios) > 1 else "The audio"
         try:
-            recording = Recording.read(audio(), max_seconds)
+            recording = Recording.read(audio(), max_seconds, channel)
         except InputError as error:
             error.args = (str(error).replace("The audio", name, 1),)
             raise

@@ -16,7 +16,17 @@ from typing import Any
 
 from ganba.errors import InputError
 from ganba.runtime.decision_log import DecisionLog
-from ganba.runtime.responder import CORES, FIELDS, MAX_RECORDINGS, Answer, Request, Responder, check_fields, shown
+from ganba.runtime.responder import (
+    CORES,
+    FIELDS,
+    MAX_RECORDINGS,
+    OPTIONS,
+    Answer,
+    Request,
+    Responder,
+    check_fields,
+    shown,
+)
 
 TASKS = ("auto", *FIELDS)
 # The rest of the server's time limit is for reading the request, and for the stretch that is running.
@@ -57,10 +67,12 @@ class Service:
 
         voiceprint = rows[0].get("voiceprint")
         audios = [partial(_audio, row.get("audio")) for row in rows]
+        options = [{name: _option(row[name]) for name in OPTIONS[task] if _is_given(row.get(name))} for row in rows]
         try:
-            return self._responder.answer(
-                Request(task, audios, voiceprint if isinstance(voiceprint, str) else None), check_time
-            )
+            if any(each != options[0] for each in options):
+                raise InputError("The rows of an enrolment differ in their channel. Give them all the same one.")
+            request = Request(task, audios, voiceprint if isinstance(voiceprint, str) else None, options[0])
+            return self._responder.answer(request, check_time)
         except InputError as error:
             return ({"accepted": False} if task == "verify" else {}) | {"error": str(error)}
 
@@ -72,9 +84,19 @@ def _checked_task(rows: Sequence[Row], task: str) -> str:
         raise InputError(f"The request has {len(rows)} rows. Send 1 to {MAX_RECORDINGS}.")
     names = {name: None for row in rows for name in row}
     if task == "auto":
-        task = "score" if set(names) <= set(FIELDS["score"]) else "verify"
+        task = "score" if set(names) <= {*FIELDS["score"], *OPTIONS["score"]} else "verify"
     check_fields(task, names)
     return task
+
+
+def _is_given(cell: object) -> bool:
+    """A table has NaN where a row lacks a field."""
+    return cell is not None and cell == cell
+
+
+def _option(cell: object) -> object:
+    """NaN in one row makes floats of the other rows' numbers."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def _audio(cell: object) -> bytes:

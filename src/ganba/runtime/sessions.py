@@ -1,5 +1,8 @@
 """ONNX Runtime sessions on the chosen device."""
 
+import sys
+from contextlib import redirect_stdout
+
 import onnxruntime
 
 from ganba.errors import InputError
@@ -25,7 +28,8 @@ def open_session(graph: bytes, device: str = "cpu", threads: int | None = None) 
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers: list[str | tuple[str, dict[str, str]]] = [CPU]
     if wants_cuda:
-        onnxruntime.preload_dlls()
+        with redirect_stdout(sys.stderr):
+            onnxruntime.preload_dlls()
         # TF32 would break parity, and a search for the best convolution would be repeated for every length.
         providers.insert(0, (CUDA, {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}))
     # Its own fallback prints to standard output, and would hide a missing GPU.

@@ -1,146 +1,155 @@
 """A bundle's voice biometric system: score, enrol and verify."""
 
 import os
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession, RunOptions
 
 from ganba import SAMPLE_RATE
+from ganba.audio.bands import TELEPHONE, WIDE
+from ganba.audio.channels import Channel, channel_number
 from ganba.errors import InputError
-from ganba.runtime.manifest import ASV_GRAPH, GATE_GRAPH, PAD_GRAPH, TANDEM_GRAPH, Manifest
-from ganba.runtime.recording import Audio, Recording, RefusedAudioError
-from ganba.runtime.refusals import Refusal
-from ganba.runtime.sessions import CUDA, open_session
-from ganba.runtime.voiceprint import Voiceprint
+from ganba.runtime.answers import PadResult, Verification
+from ganba.runtime.graphs import Graphs
+from ganba.runtime.hearing import ASV_STRETCH_SECONDS, Heard, hear
+from ganba.runtime.manifest import Manifest
+from ganba.runtime.pooling import along_call
+from ganba.runtime.recording import Audio, Recording, Waveform
+from ganba.runtime.reference import lowest_same_speaker, stretch_spread
+from ganba.runtime.refusals import LARGEST_SAMPLE, MIN_ENROLMENT_SECONDS, MIN_VERIFICATION_SECONDS
+from ganba.runtime.replays import fingerprint, is_replay
+from ganba.runtime.voiceprint import MOST_FINGERPRINTS, Voiceprint
 
 # How much audio is decoded ahead to find clips of one length. Small batches stay in a CPU's cache.
-_CPU_BATCH_SECONDS = 8
-_CUDA_BATCH_SECONDS = 240
-# After more audio than this, a graph gives its working memory back.
-_LONG_SECONDS = 20
-
-Finding = TypeVar("Finding")
-
-
-@dataclass(frozen=True)
-class PadResult:
-    score: float
-    decision: Literal["bonafide", "spoof"]
-
-
-@dataclass(frozen=True)
-class Verification:
-    """`score` is the ASV's, or None on rejection. Where both systems reject, `rejected_by` names the PAD."""
-
-    accepted: bool
-    score: float | None
-    pad_score: float
-    asv_score: float
-    rejected_by: Literal["pad", "asv"] | None
+_BATCH_SECONDS = {"cpu": 8, "cuda": 240}
 
 
 class System:
-    """One instance may be shared by threads. Audio that cannot be judged raises `InputError`."""
+    """One instance may be shared by threads. Audio that cannot be judged raises `InputError`.
+
+    `channel` is `left`, `right` or a number from 1. With `segments`, an answer has the PAD's scores along the audio.
+    """
 
     def __init__(self, bundle: str | os.PathLike[str], device: str = "auto", threads: int | None = None) -> None:
         self.manifest = Manifest.load(Path(bundle))
-        self._files = self.manifest.read_files(Path(bundle))
-        self._threads = threads
-        self._lock = threading.Lock()
-        self._sessions: dict[str, InferenceSession] = {
-            GATE_GRAPH: open_session(self._files[GATE_GRAPH], device, threads)
-        }
-        self.device = "cuda" if CUDA in self._sessions[GATE_GRAPH].get_providers() else "cpu"
+        self._graphs, self._id = Graphs(Path(bundle), self.manifest, device, threads), self.manifest.id
+        self._pad_spread, self._asv_spread = (stretch_spread(self.manifest, f"{one}_score") for one in ("pad", "asv"))
+        self.device = self._graphs.device
 
-    def score(self, audio: Audio) -> PadResult:
-        """A long call has the score of its worst stretch."""
-        return min(_each_stretch(Recording.read(audio), self._score_stretch), key=lambda result: result.score)
+    def score(self, audio: Audio, channel: Channel = None, segments: bool = False) -> PadResult:
+        return self._result(hear(self._graphs, Recording.read(audio, channel=channel), self._pad_spread), segments)
 
-    def score_each(self, audios: Iterable[Audio]) -> Iterator[PadResult | InputError]:
+    def score_each(
+        self, audios: Iterable[Audio], channel: Channel = None, segments: bool = False
+    ) -> Iterator[PadResult | InputError]:
         """A result for each clip in turn, or the error that it would raise. Clips of one length run as a batch."""
-        limit = SAMPLE_RATE * (_CUDA_BATCH_SECONDS if self.device == "cuda" else _CPU_BATCH_SECONDS)
-        waiting: list[Recording | InputError] = []
+        channel = channel_number(channel)
+        waiting: list[Recording | PadResult | InputError] = []
         samples = 0
         for audio in _several(audios):
             try:
-                recording = Recording.read(audio)
+                recording = Recording.read(audio, channel=channel)
+                samples += len(recording.waveform)
+                waiting.append(self.score(recording, segments=segments) if recording.is_call else recording)
             except InputError as error:
                 waiting.append(error)
-                continue
-            if recording.is_long_call:
-                yield from self._score_waiting(waiting)
+            if samples >= SAMPLE_RATE * _BATCH_SECONDS[self.device]:
+                yield from self._score_waiting(waiting, segments)
                 waiting, samples = [], 0
-                try:
-                    yield self.score(recording)
-                except InputError as error:
-                    yield error
-                continue
-            waiting.append(recording)
-            samples += len(recording.waveform)
-            if samples >= limit:
-                yield from self._score_waiting(waiting)
-                waiting, samples = [], 0
-        yield from self._score_waiting(waiting)
+        yield from self._score_waiting(waiting, segments)
 
-    def enrol(self, audios: Audio | Iterable[Audio]) -> Voiceprint:
-        """The voiceprint of one speaker's recordings. One that the PAD rejects stops the enrolment."""
-        embeddings = [
-            np.mean(_each_stretch(Recording.read(audio), self._embed_genuine), axis=0) for audio in _several(audios)
-        ]
+    def enrol(self, audios: Audio | Iterable[Audio], channel: Channel = None) -> Voiceprint:
+        """The voiceprint of one speaker's recordings. A spoof or another person among them stops the enrolment."""
+        embeddings, fingerprints, seconds = list[NDArray[np.float32]](), list[str](), 0.0
+        for audio in _several(audios):
+            embedding, speech_seconds = self._enrol_one(
+                Recording.read(audio, channel=channel), embeddings, fingerprints
+            )
+            embeddings.append(embedding)
+            seconds += speech_seconds
         if not embeddings:
             raise InputError("There is no audio to enrol. Give at least one recording.")
-        return Voiceprint(self.manifest.asv_id, len(embeddings), tuple(np.mean(embeddings, axis=0).tolist()))
+        if seconds < MIN_ENROLMENT_SECONDS:
+            raise InputError(
+                f"There is too little speech to make a voiceprint from: {seconds:.1f} s, where at least "
+                f"{MIN_ENROLMENT_SECONDS:g} s are needed. Add recordings; three sentences or more work best."
+            )
+        mean = tuple(np.mean(embeddings, axis=0).tolist())
+        return Voiceprint(self.manifest.asv_id, len(embeddings), mean, tuple(fingerprints))
 
-    def verify(self, voiceprint: Voiceprint, audio: Audio) -> Verification:
-        """The decision is that of `tandem.onnx`. A long call is accepted only if every stretch of it is."""
+    def verify(
+        self, voiceprint: Voiceprint, audio: Audio, channel: Channel = None, segments: bool = False
+    ) -> Verification:
+        """For a clip, the decision is that of `tandem.onnx`. A recording that was enrolled is refused."""
         self._check_voiceprint(voiceprint)
-        results = _each_stretch(Recording.read(audio), lambda stretch: self._verify_stretch(voiceprint, stretch))
-        pad, asv = (float(scores) for scores in np.min([(one.pad_score, one.asv_score) for one in results], axis=0))
-        if all(result.accepted for result in results):
-            return Verification(True, asv, pad, asv, None)
-        return self._rejection(pad, asv)
+        recording, scores, seconds = Recording.read(audio, channel=channel), list[float](), list[float]()
+
+        def compare(speech: Waveform) -> None:
+            if is_replay(speech, voiceprint.fingerprints):
+                raise InputError(f"{recording.name} is a replay: it was enrolled in this voiceprint. Record anew.")
+            scores.append(self._graphs.asv_score(speech, voiceprint.embedding))
+            seconds.append(len(speech) / SAMPLE_RATE)
+
+        heard, threshold = hear(self._graphs, recording, self._pad_spread, compare), self.manifest.asv_threshold
+        if heard.speech_seconds < MIN_VERIFICATION_SECONDS:
+            raise InputError(
+                f"{recording.name} holds too little speech to verify: {heard.speech_seconds:.1f} s, where at least "
+                f"{MIN_VERIFICATION_SECONDS:g} s is needed. Record a whole sentence."
+            )
+        pad = heard.worst.score
+        asv = float(along_call(scores, seconds, ASV_STRETCH_SECONDS, self._asv_spread).min())
+        by: Any = "pad" if not pad >= self.manifest.pad_threshold else None if asv >= threshold else "asv"
+        return Verification(not by, None if by else asv, pad, asv, by, threshold, **self._about(heard, segments))
 
     def release_memory(self) -> None:
-        """Open every graph, and have each give back the working memory that earlier clips made it take."""
-        second = np.zeros((1, SAMPLE_RATE), np.float32)
-        for graph in (GATE_GRAPH, PAD_GRAPH, ASV_GRAPH):
-            self._run(graph, shrink=True, waveform=second)
-        voiceprint = np.ones((1, self.manifest.embedding_size), np.float32)
-        self._run(TANDEM_GRAPH, shrink=True, waveform=second, voiceprint=voiceprint)
+        self._graphs.release_memory()
 
-    def _score_stretch(self, recording: Recording) -> PadResult:
-        (result,) = self._score_batch([recording])
-        if isinstance(result, InputError):
-            raise result
-        return result
+    def _enrol_one(
+        self, recording: Recording, earlier: list[NDArray[np.float32]], fingerprints: list[str]
+    ) -> tuple[NDArray[np.float32], float]:
+        own, strangers = list[NDArray[np.float32]](), list[bool]()
 
-    def _embed_genuine(self, recording: Recording) -> NDArray[np.float32]:
-        result = self._score_stretch(recording)
-        if result.decision == "spoof":
+        def learn(speech: Waveform) -> None:
+            if known := earlier or own:
+                score = self._graphs.asv_score(speech, np.mean(known, axis=0))
+                strangers.append(score < lowest_same_speaker(self.manifest))
+            if len(fingerprints) == MOST_FINGERPRINTS:
+                raise InputError(f"A voiceprint takes {MOST_FINGERPRINTS} clips, or 20 minutes of calls. Give less.")
+            own.append(self._graphs.embedding(speech))
+            fingerprints.append(fingerprint(speech))
+
+        heard, threshold = hear(self._graphs, recording, self._pad_spread, learn), self.manifest.pad_threshold
+        if not (worst := heard.worst).score >= threshold:
+            place = f" near {worst.start:.0f} s" if recording.is_call else ""
             raise InputError(
-                f"{recording.name} cannot be enrolled: the PAD rejects it as a spoof (score {result.score:.2f}, "
-                f"threshold {self.manifest.pad_threshold:.2f}). Leave it out, or record it again."
+                f"{recording.name} cannot be enrolled: the PAD rejects it as a spoof{place} (score {worst.score:.2f}, "
+                f"threshold {threshold:.2f}). Leave it out, or record it again."
             )
-        return self._run(ASV_GRAPH, waveform=recording.waveform[None])[0][0]
+        if any(strangers):
+            raise InputError(
+                f"{recording.name} cannot be enrolled: it holds another person than the speech before it. "
+                "Give recordings of one speaker alone."
+            )
+        return np.mean(own, axis=0), heard.speech_seconds
 
-    def _verify_stretch(self, voiceprint: Voiceprint, recording: Recording) -> Verification:
-        waveform, enrolled = recording.waveform[None], np.array([voiceprint.embedding], np.float32)
-        score, pad, asv = (out.item() for out in self._run(TANDEM_GRAPH, waveform=waveform, voiceprint=enrolled))
-        if np.isfinite(score):
-            return Verification(True, score, pad, asv, None)
-        if code := self._run(GATE_GRAPH, waveform=waveform)[0].item():
-            raise recording.refused(code)
-        return self._rejection(pad, asv)
+    def _about(self, heard: Heard, segments: bool) -> dict[str, Any]:
+        return {
+            "band": TELEPHONE if heard.is_telephone else WIDE,
+            "seconds": round(heard.seconds, 2),
+            "speech_seconds": round(heard.speech_seconds, 2),
+            "pad_threshold": self.manifest.pad_threshold,
+            "model": self._id,
+            "segments": heard.segments if segments else None,
+        }
 
-    def _rejection(self, pad: float, asv: float) -> Verification:
-        return Verification(False, None, pad, asv, "asv" if pad >= self.manifest.pad_threshold else "pad")
+    def _result(self, heard: Heard, segments: bool) -> PadResult:
+        score = heard.worst.score
+        decision: Any = "bonafide" if score >= self.manifest.pad_threshold else "spoof"
+        return PadResult(score, decision, **self._about(heard, segments))
 
     def _check_voiceprint(self, voiceprint: Voiceprint) -> None:
         if voiceprint.asv_id != self.manifest.asv_id:
@@ -153,55 +162,33 @@ class System:
                 f"The voiceprint is damaged: it has {len(voiceprint.embedding)} numbers, "
                 f"not {self.manifest.embedding_size}. Enrol the speaker again."
             )
+        if not 0 < np.abs(voiceprint.embedding).max() < LARGEST_SAMPLE:
+            raise InputError("The voiceprint is damaged: its embedding is zero or NaN. Enrol the speaker again.")
 
-    def _score_waiting(self, waiting: list[Recording | InputError]) -> list[PadResult | InputError]:
+    def _score_waiting(
+        self, waiting: list[Recording | PadResult | InputError], segments: bool
+    ) -> list[PadResult | InputError]:
         results: dict[int, PadResult | InputError] = {}
         by_length: dict[int, dict[int, Recording]] = defaultdict(dict)
         for position, item in enumerate(waiting):
-            if isinstance(item, InputError):
-                results[position] = item
-            else:
+            if isinstance(item, Recording):
                 by_length[len(item.waveform)][position] = item
+            else:
+                results[position] = item
         for batch in by_length.values():
-            results.update(zip(batch, self._score_batch(list(batch.values())), strict=True))
+            results.update(zip(batch, self._score_batch(list(batch.values()), segments), strict=True))
         return [results[position] for position in range(len(waiting))]
 
-    def _score_batch(self, recordings: list[Recording]) -> list[PadResult | InputError]:
+    def _score_batch(self, recordings: list[Recording], segments: bool) -> Iterator[PadResult | InputError]:
         waveforms = np.stack([recording.waveform for recording in recordings])
-        codes = self._run(GATE_GRAPH, waveform=waveforms)[0]
-        usable = codes == Refusal.NONE
-        scores = np.full(len(recordings), np.nan)
-        if usable.any():
-            scores[usable] = self._run(PAD_GRAPH, waveform=waveforms[usable])[0]
-        threshold = self.manifest.pad_threshold
-        return [
-            recording.refused(code) if code else PadResult(score, "bonafide" if score >= threshold else "spoof")
-            for recording, code, score in zip(recordings, codes.tolist(), scores.tolist(), strict=True)
-        ]
-
-    def _run(self, graph: str, *, shrink: bool = False, **inputs: NDArray[np.float32]) -> list[NDArray[Any]]:
-        # A graph is opened when first needed, so that a command pays only for those that it uses.
-        with self._lock:
-            if graph not in self._sessions:
-                self._sessions[graph] = open_session(self._files[graph], self.device, self._threads)
-        options = RunOptions()
-        if self.device == "cpu" and (shrink or inputs["waveform"].size > _LONG_SECONDS * SAMPLE_RATE):
-            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        return self._sessions[graph].run(None, inputs, options)
-
-
-def _each_stretch(recording: Recording, judge: Callable[[Recording], Finding]) -> list[Finding]:
-    """Only silence is passed over. A spoof could hide in a stretch that is refused for any other cause."""
-    findings = []
-    for stretch in recording.stretches():
-        try:
-            findings.append(judge(stretch))
-        except RefusedAudioError as error:
-            if error.refusal != Refusal.SILENT:
-                raise
-    if not findings:
-        raise recording.refused(Refusal.SILENT)
-    return findings
+        screenings = self._graphs.screen(waveforms)
+        usable = [not screening.refusal for screening in screenings]
+        scores = iter(self._graphs.pad_scores(waveforms[usable]) if any(usable) else [])
+        for recording, screening in zip(recordings, screenings, strict=True):
+            if screening.refusal:
+                yield recording.refused(screening.refusal)
+            else:
+                yield self._result(Heard.of_clip(recording.waveform, screening, next(scores)), segments)
 
 
 def _several(audios: Audio | Iterable[Audio]) -> Iterable[Audio]:

@@ -8,19 +8,26 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ganba.errors import InputError
+from ganba.runtime.replays import read_fingerprint
 
 FORMAT_VERSION = 1
 LARGEST_BYTES = 1 << 20
+# Each is of up to 30 s, so that this many stay within that size.
+MOST_FINGERPRINTS = 96
 _REMEDY = "Give what `ganba enrol` wrote"
 
 
 @dataclass(frozen=True)
 class Voiceprint:
-    """The mean `embedding` of `clips` recordings. It has meaning only for the ASV model `asv_id`."""
+    """The mean `embedding` of `clips` recordings. It has meaning only for the ASV model `asv_id`.
+
+    `fingerprints` are of those recordings, so that none of them passes as a test. Version 0.1 stored none.
+    """
 
     asv_id: str
     clips: int
     embedding: tuple[float, ...]
+    fingerprints: tuple[str, ...] = ()
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
@@ -31,7 +38,10 @@ class Voiceprint:
             fields = json.loads(text)
             if fields["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{name} has format {fields['format_version']}, newer than this ganba reads.")
-            voiceprint = cls(str(fields["asv_id"]), int(fields["clips"]), tuple(map(float, fields["embedding"])))
+            embedding, fingerprints = tuple(map(float, fields["embedding"])), tuple(fields.get("fingerprints", ()))
+            voiceprint = cls(str(fields["asv_id"]), int(fields["clips"]), embedding, fingerprints)
+            if len(fingerprints) > MOST_FINGERPRINTS or not all(len(read_fingerprint(one)) for one in fingerprints):
+                raise ValueError("its fingerprints")
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise InputError(f"{name} is damaged or is not a voiceprint. {_REMEDY}.") from error
         # Embeddings have unit mean square, and a mean of them has no more.

@@ -12,10 +12,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from ganba.errors import InputError, TooLongError
+from ganba.runtime.answers import PadResult, Verification
 from ganba.runtime.decision_log import LogError
 from ganba.runtime.recording import MAX_SECONDS
 from ganba.runtime.responder import shown
-from ganba.runtime.system import PadResult, Verification
 from ganba.runtime.voiceprint import FORMAT_VERSION, Voiceprint
 from ganba.serving.door import Door, Rules, refusal, too_large
 from ganba.serving.forms import describe_form, read_form, receive_form

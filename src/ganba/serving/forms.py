@@ -10,11 +10,15 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request as HttpRequest
 
 from ganba.errors import InputError
-from ganba.runtime.responder import FIELDS, MAX_RECORDINGS, Request, check_fields
+from ganba.runtime.responder import FIELDS, MAX_RECORDINGS, OPTIONS, Request, check_fields
 from ganba.runtime.voiceprint import LARGEST_BYTES
 from ganba.serving.lanes import SHORT_BYTES
 
 _FILE = {"type": "string", "format": "binary"}
+_OPTIONS = {
+    "channel": {"type": "string", "description": "left, right, or a number from 1"},
+    "segments": {"type": "boolean"},
+}
 
 
 class _Parser(MultiPartParser):
@@ -32,7 +36,7 @@ class _Parser(MultiPartParser):
 async def receive_form(request: HttpRequest) -> AsyncIterator[FormData]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise HTTPException(415, "Send multipart/form-data, as in `curl -F audio=@call.wav`.")
-    parser = _Parser(request.headers, request.stream(), max_files=MAX_RECORDINGS + 1, max_fields=2)
+    parser = _Parser(request.headers, request.stream(), max_files=MAX_RECORDINGS + 1, max_fields=4)
     try:
         form = await parser.parse()
     except MultiPartException as error:
@@ -51,20 +55,23 @@ def read_form(task: str, form: FormData) -> tuple[Request, int]:
     files = [audio for audio in form.getlist("audio") if isinstance(audio, UploadFile)]
     if len(files) != len(form.getlist("audio")):
         raise InputError("The audio must be an uploaded file, as in `curl -F audio=@call.wav`.")
-    if len(form.getlist("voiceprint")) > 1:
-        raise InputError("The request has several voiceprints. Send one.")
+    for name in ("voiceprint", *OPTIONS[task]):
+        if len(form.getlist(name)) > 1:
+            raise InputError(f"The request has several {name.removesuffix('s')}s. Send one.")
     voiceprint = form.get("voiceprint")
     if isinstance(voiceprint, UploadFile):
         voiceprint = voiceprint.file.read(LARGEST_BYTES).decode("utf-8-sig", errors="replace")
     audios = [lambda file=file: _content(file) for file in files]
-    return Request(task, audios, voiceprint), sum(file.size or 0 for file in files)
+    options = {name: form[name] for name in OPTIONS[task] if name in form}
+    return Request(task, audios, voiceprint, options), sum(file.size or 0 for file in files)
 
 
 def describe_form(task: str) -> dict[str, Any]:
     properties: dict[str, Any] = dict.fromkeys(FIELDS[task], _FILE)
+    properties |= {name: _OPTIONS[name] for name in OPTIONS[task]}
     if task == "enrol":
         properties["audio"] = {"type": "array", "items": _FILE, "minItems": 1, "maxItems": MAX_RECORDINGS}
-    schema = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    schema = {"type": "object", "properties": properties, "required": FIELDS[task], "additionalProperties": False}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
 
 

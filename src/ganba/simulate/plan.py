@@ -1,7 +1,9 @@
 """Decide everything about a corpus before any audio is made: splits, enrolment, methods, donors and names."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -30,6 +32,8 @@ class Utterance:
     donor: Source | None = None
     environment: str = NONE
     name: str = ""
+    # Against its own voiceprint it would match the room and the microphone too, so it is no target trial.
+    shares_enrolments_session: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,14 @@ def plan_corpus(
         for number, speaker in enumerate(speakers, start=1)
     ]
     # Drawn before anything that depends on the scenario, so that LA and PA enrol the same clips.
-    enrolment, tests = {}, {}
+    enrolment, tests, too_close = {}, {}, set[Source]()
     for member in members:
         shuffled = _shuffled(sources[member.speaker.name], rng)
         enrolled = 0 if member.split == "train" else enrolment_clips
-        enrolment[member.name], tests[member.name] = shuffled[:enrolled], shuffled[enrolled:]
+        session = _enrolment_session(shuffled, enrolled)
+        enrolment[member.name] = (session or shuffled)[:enrolled]
+        tests[member.name] = [source for source in shuffled if source not in enrolment[member.name]]
+        too_close.update(session)
 
     planned = []
     for split in SPLITS:
@@ -72,7 +79,9 @@ def plan_corpus(
         for index, member in enumerate(group):
             donors = [source for peer in peers(member, group) for source in tests[peer.name]]
             genuine = [Utterance("enrolment", source) for source in enrolment[member.name]]
-            genuine += [Utterance("bonafide", source) for source in tests[member.name]]
+            genuine += [
+                Utterance("bonafide", one, shares_enrolments_session=one in too_close) for one in tests[member.name]
+            ]
             utterances = []
             for utterance in genuine:
                 if scenario == "PA":
@@ -107,6 +116,21 @@ def peers(member: Member, group: Sequence[Member]) -> list[Member]:
     others = [other for other in group if other.name != member.name]
     gender = member.speaker.gender
     return [other for other in others if gender and other.speaker.gender == gender] or others
+
+
+def _enrolment_session(sources: Sequence[Source], count: int) -> list[Source]:
+    """The utterances of the smallest sessions that hold enough to enrol. None if that would leave no other session.
+
+    A session is a sub-folder where the speaker has several, and otherwise a file.
+    """
+    by_folder = len({source.clip.parent for source in sources}) > 1
+    sessions = [source.clip.parent if by_folder else source.clip for source in sources]
+    sizes, chosen = Counter(sessions), list[Path]()
+    for session in sorted(sizes, key=lambda session: (sizes[session] < count, abs(sizes[session] - count))):
+        if sum(map(sizes.__getitem__, chosen)) < count:
+            chosen.append(session)
+    found = [source for source, session in zip(sources, sessions, strict=True) if session in chosen]
+    return found if len(found) < len(sources) else []
 
 
 def _methods(scenario: Scenario, split: str, allowed: Sequence[str] | None) -> Sequence[str]:

@@ -82,7 +82,8 @@ def _trial_lines(group: Sequence[Member], rng: np.random.Generator) -> Iterator[
             if utterance.role == "spoof":
                 yield f"{member.name} {utterance.name} {utterance.method} spoof"
             elif utterance.role == "bonafide":
-                yield f"{member.name} {utterance.name} bonafide target"
+                if not utterance.shares_enrolments_session:
+                    yield f"{member.name} {utterance.name} bonafide target"
                 for index in sorted(rng.permutation(len(others))[:MOST_NON_TARGETS]):
                     yield f"{others[index].name} {utterance.name} bonafide nontarget"
 

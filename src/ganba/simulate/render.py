@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ganba.audio.bands import is_telephone, narrowed
 from ganba.audio.write import write_audio
 from ganba.simulate.analysis import Analysis
 from ganba.simulate.conversion import learn_voice
@@ -25,17 +26,19 @@ FADE_SAMPLES = 160
 def render_member(member: Member, folder: Path, scenario: Scenario, seed: int) -> None:
     render = _logical_access if scenario == "LA" else _physical_access
     for utterance, waveform in render(member, seed):
-        write_audio(folder / f"{utterance.name}.flac", finish(waveform, seeded(seed, "finish", utterance.name)))
+        finished = finish(waveform, utterance.source.load(), seeded(seed, "finish", utterance.name))
+        write_audio(folder / f"{utterance.name}.flac", finished)
 
 
-def finish(waveform: Samples, rng: np.random.Generator) -> Samples:
-    """The last step for every class alike, so that offset, edges, level and digital silence tell nothing."""
+def finish(waveform: Samples, original: Samples, rng: np.random.Generator) -> Samples:
+    """The last step for every class alike, so that offset, edges, level, band and digital silence tell nothing."""
     speech = waveform - waveform.mean()
     fade = hann(2 * FADE_SAMPLES)
     speech[:FADE_SAMPLES] *= fade[:FADE_SAMPLES]
     speech[-FADE_SAMPLES:] *= fade[FADE_SAMPLES:]
     noise = rng.standard_normal(len(speech), np.float32) * 10 ** (-rng.uniform(*NOISE_BELOW_SPEECH_DB) / 20)
     speech = speech / max(speech.std(), 1e-9) + noise
+    speech = narrowed(speech) if is_telephone(original) else speech
     speech -= speech.mean()  # The fades bring a little offset back, and more where there is bass.
     return speech * min(10 ** (rng.uniform(*LEVEL_DBFS) / 20), HIGHEST_PEAK / float(np.abs(speech).max()))
 

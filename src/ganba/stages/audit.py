@@ -3,11 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+from ganba.audio.bands import TELEPHONE
 from ganba.evaluation.audit.attacker import FULL_SETTINGS
 from ganba.evaluation.audit.masking import MASKING_PROBES
 from ganba.evaluation.audit.plan import REFERENCE, choose, everything
 from ganba.evaluation.results import NONE
-from ganba.pipeline.auditing import new_audit, record_audit
+from ganba.pipeline.auditing import new_audit, record_audits
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.subjects import folders_of, load_subject
@@ -27,7 +28,9 @@ def run(workspace: Workspace, seed: str) -> None:
 
 
 def _audit(job: Job, defence: str, settings: AuditSettings, on_dev: list[str], folder: Path) -> None:
-    audit = new_audit(job, load_subject(job, defence), settings)
+    audit, *others = (new_audit(job, each, settings) for each in load_subject(job, defence).in_each_band())
+    plans = []
     for split, steps in (("dev", choose(audit.attacker, on_dev)), ("eval", everything(audit.attacker))):
-        (folder / f"{defence}-{split}").mkdir()
-        record_audit(job, audit, split, steps, folder / f"{defence}-{split}")
+        plans += [(audit, split, steps, place := folder / f"{defence}-{split}")]
+        plans += [(each, split, choose(each.attacker, [REFERENCE]), place / TELEPHONE) for each in others]
+    record_audits(job, plans)

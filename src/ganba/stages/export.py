@@ -7,20 +7,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ganba.audio.bands import TELEPHONE
 from ganba.audio.pcm import to_float32
 from ganba.corpus.labelled.summary import SUMMARY_FILE
 from ganba.corpus.rows import bonafide_rows, sample_rows
+from ganba.evaluation.audit.plan import Step
+from ganba.evaluation.enrolment import lowest_same_speaker
 from ganba.evaluation.judge import judge
-from ganba.evaluation.results import WORST_CASE, Result, read_results
+from ganba.evaluation.measuring import Subject
+from ganba.evaluation.results import WORST_CASE, Result, counts_in_worst_case, read_results
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
 from ganba.models.pad.panel import Panel
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
+from ganba.pipeline.limits import STANDING_KEY, UNKNOWN, WORST
 from ganba.pipeline.provenance import provenance
 from ganba.pipeline.subjects import load_subject, weights_tags
+from ganba.pipeline.telephone import own_bands
 from ganba.pipeline.trained_speakers import ABOUT_KEY, training_speakers
-from ganba.runtime.reference import describe_dev
+from ganba.runtime.reference import SAME_SPEAKER_KEY, describe_dev
 from ganba.storage import weights_digest
 from ganba.tracking.lineage import HARDENED_MEMBER
 from ganba.tracking.runs import PAD_WEIGHTS_TAG
@@ -65,6 +71,7 @@ def run(workspace: Workspace, seed: str) -> None:
             print(f"No defence misses at most {cap:g} % on dev. Exporting the one that misses least.", file=sys.stderr)
         subject = load_subject(job, best.defence)
         labels, board = subject.labels, subject.board
+        bands = list(dict.fromkeys([*own_bands(job.corpus), *([TELEPHONE] if subject.telephone else [])]))
         about: dict[str, Any] = provenance(workspace) | {
             "pad": labels.pad,
             "asv": labels.asv,
@@ -90,8 +97,24 @@ def run(workspace: Workspace, seed: str) -> None:
             (to_float32(job.corpus.audio[row]) for row in genuine),
         )
         clips = [to_float32(job.corpus.audio[row]) for row in sample_rows(job.corpus.rows("dev"), PARITY_CLIPS)]
-        tandem = Tandem(subject.pad, board.calibration, board.verifier, labels.asv, board.deployed_thresholds.asv)
-        write_bundle(folder, tandem, about, clips)
+        about[STANDING_KEY] = {
+            band: _standing(job, each) for band, each in zip(bands, subject.in_each_band(), strict=False)
+        }
+        about[SAME_SPEAKER_KEY] = lowest_same_speaker(board)
+        points = dict.fromkeys(bands, board.operating_point) | (
+            {TELEPHONE: subject.telephone[1]} if subject.telephone else {}
+        )
+        write_bundle(folder, Tandem(subject.pad, board.verifier, labels.asv, points), about, clips)
+
+
+def _standing(job: Job, subject: Subject) -> dict[str, Any]:
+    results = read_results(job.results("audit", f"{subject.labels.defence}-dev", subject.labels.band))
+    counted = [one for one in results[1:-1] if counts_in_worst_case(one.labels.attack, one.labels.epsilon)]
+    worst = max(counted, key=lambda one: (one.figures["false_accept_tandem"], one.figures["eer_pad"])).labels
+    plain, kept = judge(subject.labels, subject.board, split="dev"), (*REPORTED, UNKNOWN.figure, WORST.figure, "spoofs")
+    sides = {"plain": plain.figures, "worst": results[-1].figures}
+    figures = {side: {name: found[name] for name in kept if name in found} for side, found in sides.items()}
+    return figures | {"worst_attack": str(Step(worst.attack, worst.epsilon))}
 
 
 def _worst_case(job: Job, defence: str, split: str) -> Result:

@@ -40,7 +40,7 @@ def _adaptive(job: Job, name: str, folder: Path) -> None:
         pad = trainer.new(lambda: starting_pad(job, settings))
         train_robust(pad, job.crops, robust_pools(job, settings), settings, trainer)
         if tracked:
-            store_pad(job, pad, folder)
+            store_pad(job, pad, folder, is_for_calls=True)
 
 
 def _from_trained(job: Job, name: str, folder: Path) -> None:

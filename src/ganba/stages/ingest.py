@@ -1,36 +1,21 @@
-"""Decode the corpus or the background once, into a manifest and a packed store, and store its cepstra."""
+"""Decode the corpus or the background once, into a manifest and a packed store."""
 
 import shutil
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
-
-import numpy as np
-import torch
 
 from ganba.corpus.asvspoof import organisers_asv_scores
 from ganba.corpus.background import read_background
-from ganba.corpus.corpus import Corpus
 from ganba.corpus.ingest import ingest
 from ganba.corpus.listing import TRIAL_KEYS, Listing
-from ganba.corpus.manifest import HEADER_FILE
 from ganba.corpus.readers import READERS
-from ganba.corpus.store import PackedStore, write_store
-from ganba.device import pick_device, reuse_freed_memory
 from ganba.errors import InputError
-from ganba.features.asv_mfcc import AsvMfcc
-from ganba.features.augment import augmented_copy
-from ganba.features.batches import to_waveform
 from ganba.metrics.reading import read_asv_scores
 from ganba.pipeline.inputs import main_listing
 from ganba.pipeline.labelled import ingest_with_labelled
 from ganba.pipeline.layout import ORGANISERS_SCORES, Workspace
 from ganba.pipeline.params import GATHERED_BACKGROUND, LABELLED_ALONE
-from ganba.progress import track
 from ganba.simulate.neural.source import with_spoofs
 from ganba.simulate.protocols import read_speaker_ids
-
-CHUNK_CLIPS = 256
 
 
 def run(workspace: Workspace, part: str) -> None:
@@ -40,14 +25,6 @@ def run(workspace: Workspace, part: str) -> None:
             _ingest_corpus(workspace, folder)
         elif params.corpus.background != GATHERED_BACKGROUND or params.gather.background_speakers:
             ingest(read_background(workspace.root / params.corpus.background), folder)
-    reuse_freed_memory()
-    with workspace.writing(workspace.data("features", "asv-mfcc", part)) as folder:
-        if workspace.data(part, HEADER_FILE).exists():
-            audio, copies = (
-                Corpus(workspace.data(part)).audio,
-                0 if part == "corpus" else params.features.augmented_copies,
-            )
-            write_store(folder, chain(*(_cepstra(audio, copy) for copy in range(1 + copies))))
 
 
 def _ingest_corpus(workspace: Workspace, folder: Path) -> None:
@@ -79,13 +56,3 @@ def _require_trials(listing: Listing) -> None:
             raise InputError(
                 f"The {split} split has no {' or '.join(absent)} trials, so a tandem cannot be scored on it."
             )
-
-
-def _cepstra(audio: PackedStore, copy: int) -> Iterator[np.ndarray]:
-    """In row order. Copy 0 is the audio as it is, and the others are augmented."""
-    mfcc, rng = AsvMfcc().to(pick_device()), np.random.default_rng(copy)
-    for start in track(range(0, len(audio), CHUNK_CLIPS), "cepstra"):
-        chunk = [audio[row] for row in range(start, min(start + CHUNK_CLIPS, len(audio)))]
-        if copy:
-            chunk = [augmented_copy(to_waveform(torch.tensor(clip)), copy, rng).numpy() for clip in chunk]
-        yield from mfcc.of_clips(chunk)

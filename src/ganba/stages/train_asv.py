@@ -31,9 +31,9 @@ def run(workspace: Workspace, seed: str) -> None:
             return
         with workspace.writing(job.models("asv")) as folder:
             if is_own:
-                fit_back_ends(verifier, speaker_data(job, as_audio=True), settings, trainer, with_lda=False)
+                fit_back_ends(verifier, speaker_data(job), settings, trainer, with_lda=False)
                 note_own_code(job, folder, "asv")
-            store_verifier(job, verifier, folder)
+            store_verifier(job, verifier, folder, is_for_calls=True)
             figures = _eers(verifier, job.corpus, "dev", np.load(folder / EMBEDDINGS), "dev_eer")
             # VoxCeleb1's test list, where the background has one.
             if (background := job.background) and len(background.trials("eval")):

@@ -18,7 +18,8 @@ def run(workspace: Workspace, seed: str, name: str) -> None:
     with start_job(workspace, "train_pad", seed, name) as job, job.writing(job.models("pads", name)) as folder:
         if pretrained := params.pretrained.get(name):
             # As a part, so that a change to the other PADs' parameters does not run the encoder again.
-            used = (params.scenario, params.pad.batch_size if pretrained.fine_tuning_steps else None)
+            batch_size = params.pad.batch_size if pretrained.fine_tuning_steps else None
+            used = (params.scenario, batch_size, params.telephone_share, params.own.asv is None)
             job.part(folder, used, [workspace.data("inputs", "pads", name)], partial(_train, job, name), name)
         else:
             _train(job, name, folder)
@@ -34,4 +35,4 @@ def _train(job: Job, name: str, folder: Path) -> None:
         elif not address:
             train_pad(pad, job.crops, job.params.pad, trainer)
         if tracked:
-            store_pad(job, pad, folder)
+            store_pad(job, pad, folder, is_for_calls=bool(pretrained))

@@ -1,5 +1,8 @@
 """The description that a registered version carries."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
 from ganba.corpus.labelled.summary import Summary
 from ganba.markup import markdown_text
 from ganba.runtime.manifest import Manifest
@@ -12,6 +15,7 @@ DOMAINS = {
     "labelled": "this workspace's labelled recordings, with nothing simulated",
 }
 THREATS = {"LA": "vocoded and converted speech (LA)", "PA": "replay (PA)"}
+CALIBRATED_KEY = "calibrated"
 COLUMNS = {"dev": "Dev", "eval": "Eval", "dev_worst_case": "Dev, worst attack", "eval_worst_case": "Eval, worst attack"}
 
 
@@ -20,8 +24,14 @@ def _labelled_lines(summary: Summary) -> list[str]:
     return ["- " + markdown_text(line) for line in (summary.sentence(), *summary.cautions())]
 
 
-def model_card(manifest: Manifest) -> str:
-    """Markdown."""
+def _calibration_lines(record: Mapping[str, Any]) -> Iterator[str]:
+    yield f"- Its thresholds were set on {record['on']}, from the bundle {record['from']}. They have not been audited."
+    for band, rates in record["rates"].items():
+        yield f"  - {band}: " + ", ".join(f"{name} {rate['value']:.1f} %" for name, rate in rates.items())
+
+
+def model_card(manifest: Manifest, opening: Sequence[str] = ()) -> str:
+    """Markdown. `opening` says where it stands against the gate."""
     about = manifest.about
     rates = [f"{name:22}" + "".join(f"{about[column][name]:20.1f}" for column in COLUMNS) for name in about["dev"]]
     domain = DOMAINS.get(about["source"], f"the corpus {about['source']}")
@@ -33,6 +43,9 @@ def model_card(manifest: Manifest) -> str:
         [
             f"{about['pad']} hardened by {about['defence']}, in tandem with {asv}.",
             "",
+            *opening,
+            *(_calibration_lines(about[CALIBRATED_KEY]) if CALIBRATED_KEY in about else []),
+            f"- Bands served: {', '.join(manifest.served_bands)}.",
             f"- Domain: {THREATS[about['scenario']]}, on {domain}. Other audio is unmeasured.",
             *(_labelled_lines(Summary.of(about["labelled"])) if "labelled" in about else []),
             f"- Data hash {about['data_hash']}, commit {about['commit']}, ganba {about['ganba_version']}.",

@@ -52,6 +52,12 @@ _ANSWERS = {
     "pad_score": "double",
     "asv_score": "double",
     "rejected_by": "string",
+    "band": "string",
+    "seconds": "double",
+    "speech_seconds": "double",
+    "pad_threshold": "double",
+    "asv_threshold": "double",
+    "model": "string",
     "voiceprint": "string",
     "error": "string",
 }

@@ -119,7 +119,9 @@ def search(
         study.enqueue_trial({name: max(value, ranges[name][0]) for name, value in space.first.items()})
         summary = work()
         for number, trial in enumerate(summary.trials):
-            run.log(number, {space.metric: trial.score})
+            run.log(number, {f"trial_{space.metric}": trial.score})
+        # The UI shows a metric's last value.
+        run.log(0, {space.metric: next(trial.score for trial in summary.trials if trial.values == summary.best)})
         run.log(0, {f"best_{name}": value for name, value in summary.best.items()})
         return summary
 

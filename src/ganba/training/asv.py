@@ -12,10 +12,11 @@ from torch.nn import functional
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.store import PackedStore
 from ganba.errors import InputError
-from ganba.features.augment import speed_of
-from ganba.features.batches import over_clips
-from ganba.features.clips import Clips
-from ganba.models.asv.embedder import XVector
+from ganba.features.batches import over_clips, to_waveform
+from ganba.features.clips import Audio, Clips
+from ganba.features.conditions import WARPS, varied
+from ganba.features.spectrogram import power_spectrogram, sample_count
+from ganba.models.asv.embedder import COMPACT_TDNN, CompactXVector, XVector
 from ganba.models.asv.plda import Plda, fit_plda
 from ganba.models.asv.verifier import Verifier, normalise_length
 from ganba.settings import AsvSettings
@@ -29,41 +30,55 @@ CORPUS_SHARE = 0.08
 LDA_SHRINKAGE = 0.02
 # More adds nothing to covariances of this size, and would make memory grow with the corpus.
 BACK_END_CLIPS = 60_000
+# The warp of each varied copy that the back ends see, besides the speech as it is.
+BACK_END_COPIES = (0, 1, 2)
+SPEECH_RMS = 0.035
 PAIRS_PER_STEP = 256
 MOST_ENROLMENT_CLIPS = 5
 
 
 @dataclass(frozen=True)
 class SpeakerData:
-    """Bona fide train speech, as cepstra or as audio. Example `i` is row `rows[i]` of `stores[sources[i]]`."""
+    """Bona fide train speech. Example `i` is row `rows[i]` of `stores[sources[i]]`."""
 
     stores: Sequence[PackedStore]
     sources: np.ndarray
     rows: np.ndarray
     speakers: np.ndarray
+    telephone_share: float
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[Corpus, PackedStore]]) -> "SpeakerData":
-        """The corpus, then any background. A store has a row per clip, then any augmented copies in the same order."""
+    def of(cls, corpora: Sequence[Corpus], telephone_share: float) -> "SpeakerData":
+        """The corpus, then any background."""
         sources, rows, speakers = [], [], []
-        for source, (corpus, store) in enumerate(parts):
-            copies, originals = np.divmod(np.arange(len(store)), len(corpus))
-            usable = (corpus.splits == "train") & corpus.is_bonafide & (corpus.speakers != "")
-            chosen = np.flatnonzero(usable[originals])
-            sources.append(np.full(len(chosen), source))
-            rows.append(chosen)
-            people = np.unique(corpus.speakers, return_inverse=True)[1][originals[chosen]]
-            speakers.append(np.stack([sources[-1], people, speed_of(copies[chosen])], axis=1))
+        for source, corpus in enumerate(corpora):
+            rows.append(np.flatnonzero((corpus.splits == "train") & corpus.is_bonafide & (corpus.speakers != "")))
+            sources.append(np.full(len(rows[-1]), source))
+            speakers.append(np.stack([sources[-1], np.unique(corpus.speakers, return_inverse=True)[1][rows[-1]]], 1))
         names, indices = np.unique(np.concatenate(speakers), axis=0, return_inverse=True)
         if len(names) < 3:
             raise InputError(f"The ASV needs at least 3 training speakers and has {len(names)}. Add a background.")
-        return cls([store for _, store in parts], np.concatenate(sources), np.concatenate(rows), indices)
+        stores = [corpus.audio for corpus in corpora]
+        return cls(stores, np.concatenate(sources), np.concatenate(rows), indices, telephone_share)
+
+    @property
+    def people(self) -> int:
+        return int(self.speakers.max()) + 1
+
+    def varied(self, waveform: Tensor, warps: np.ndarray, settings: AsvSettings, rng: np.random.Generator) -> Tensor:
+        """Its spectrogram. Each of `warps` is a place in `WARPS`."""
+        with torch.autocast(waveform.device.type, enabled=False):
+            power = power_spectrogram(waveform)
+            return varied(power, np.take(WARPS, warps), rng, settings.room_share, self.telephone_share)
 
 
 def new_verifier(data: SpeakerData, settings: AsvSettings, trainer: Trainer) -> Verifier:
     # LDA finds at most one direction fewer than there are speakers.
-    size = min(settings.lda_size, settings.width, int(data.speakers.max()))
-    return trainer.new(lambda: Verifier(XVector(settings.width), size))
+    size, width = min(settings.lda_size, settings.width, data.people * len(WARPS) - 1), settings.width
+    is_compact = settings.network == COMPACT_TDNN
+    return trainer.new(
+        lambda: Verifier(CompactXVector(width) if is_compact else XVector(width, speech_only=True), size)
+    )
 
 
 class CosineHead(nn.Module):
@@ -81,14 +96,19 @@ class CosineHead(nn.Module):
 
 def speaker_objective(verifier: Verifier, data: SpeakerData, settings: AsvSettings) -> Objective:
     """Classify the speaker of a crop, by a softmax with an additive margin."""
-    count, device = int(data.speakers.max()) + 1, verifier.centre.device
+    count, device = data.people * len(WARPS), verifier.centre.device
     in_corpus = np.flatnonzero(data.sources == 0)
 
     def loss(module: nn.Module, draw: Draw) -> Tensor:
         chosen = draw.rng.integers(len(data.rows), size=max(2, draw.share(settings.batch_size)))
         chosen = np.where(draw.rng.random(len(chosen)) < CORPUS_SHARE, draw.rng.choice(in_corpus, len(chosen)), chosen)
-        cepstra = crop((data.stores[data.sources[i]][data.rows[i]] for i in chosen), settings.crop_frames, draw.rng)
-        cosines, labels = module(Clips.unpadded(cepstra.to(device))), torch.tensor(data.speakers[chosen], device=device)
+        clips, rng = (data.stores[data.sources[i]][data.rows[i]] for i in chosen), draw.rng
+        crops = to_waveform(crop(clips, sample_count(settings.crop_frames), rng).to(device))
+        warps = rng.integers(len(WARPS), size=len(chosen))
+        # At the level that `Audio.speech` gives.
+        crops = crops * (SPEECH_RMS / Audio(crops).rms().clamp(min=1e-6))[:, None]
+        cosines = module(Clips.unpadded(data.varied(crops, warps, settings, rng)))
+        labels = torch.tensor(data.speakers[chosen] + data.people * warps, device=device)
         return functional.cross_entropy(
             COSINE_SCALE * (cosines - settings.margin * functional.one_hot(labels, count)), labels
         )
@@ -112,17 +132,7 @@ def fit_back_ends(
     verifier: Verifier, data: SpeakerData, settings: AsvSettings, trainer: Trainer, with_lda: bool = True
 ) -> None:
     """Without LDA the embeddings stay the embedder's own, and so do their cosines."""
-    verifier.eval()
-    chosen = np.sort(trainer.seeded().permutation(len(data.rows))[:BACK_END_CLIPS])
-    by_source = [(store, data.rows[chosen[data.sources[chosen] == i]]) for i, store in enumerate(data.stores)]
-    parts = [
-        over_clips(verifier.embedder, store, rows, trainer.device, "x-vectors")
-        for store, rows in by_source
-        if len(rows)
-    ]
-    # The background is moved onto the corpus's mean, so that the back ends do not take their channels for speakers.
-    x_vectors = np.concatenate([part - part.mean(0) + parts[0].mean(0) for part in parts])
-    speakers = np.unique(data.speakers[chosen], return_inverse=True)[1]
+    x_vectors, speakers = _x_vectors(verifier.eval(), data, settings, trainer, BACK_END_COPIES if with_lda else ())
     if len(speakers) == speakers.max() + 1:
         raise InputError("Every training speaker has a single clip. The ASV needs speakers with several.")
 
@@ -138,10 +148,38 @@ def fit_back_ends(
     plda = verifier.back_ends["plda"]
     assert isinstance(plda, Plda)
     plda.adopt(fit_plda(embeddings.cpu().numpy(), speakers))
+    if settings.cohort:
+        sums = embeddings.new_zeros(speakers.max() + 1, verifier.size)
+        sums.index_add_(0, torch.tensor(speakers, device=trainer.device), embeddings)
+        plda.cohort = normalise_length(sums[trainer.seeded().permutation(len(sums))[: settings.cohort]])
     objective = pair_objective(verifier.back_ends["bvector"], _speaker_pairs(embeddings, speakers))
     # These steps carry on the curve of the network's.
     later = replace(trainer.alone(), log=lambda step, values: trainer.log(settings.steps + step, values))
     later.fit([objective], settings.bvector_steps)
+
+
+def _x_vectors(
+    verifier: Verifier, data: SpeakerData, settings: AsvSettings, trainer: Trainer, copies: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """With each one's speaker."""
+    rng = trainer.seeded()
+    chosen = np.sort(rng.permutation(len(data.rows))[: BACK_END_CLIPS // (1 + len(copies))])
+
+    def embed(audio: Audio) -> Tensor:
+        vectors = [verifier.embedder(audio)]
+        for warp in copies:
+            speech, warps = audio.speech, np.full(len(audio.samples), warp)
+            vectors += [
+                verifier.embedder(speech.spectrogram.replaced(data.varied(speech.waveform, warps, settings, rng)))
+            ]
+        return torch.stack(vectors, dim=1)
+
+    by_source = [(store, data.rows[chosen[data.sources[chosen] == i]]) for i, store in enumerate(data.stores)]
+    parts = [over_clips(embed, store, rows, trainer.device, "x-vectors") for store, rows in by_source if len(rows)]
+    # The background is moved onto the corpus's mean, so that the back ends do not take their channels for speakers.
+    x_vectors = np.concatenate([part - part.mean((0, 1)) + parts[0].mean((0, 1)) for part in parts])
+    speakers = data.speakers[chosen, None] + data.people * np.array([0, *copies])
+    return x_vectors.reshape(speakers.size, -1), np.unique(speakers.ravel(), return_inverse=True)[1]
 
 
 Pairs = Callable[[np.random.Generator], tuple[Tensor, Tensor, Tensor]]

@@ -15,16 +15,21 @@ from ganba.features.batches import to_waveform
 from ganba.features.clips import Audio
 
 GAIN_DECIBELS = 6.0
+# A pause looks the same in both classes, and holds no speaker.
+QUIET_SHARE, TRIES, LEVEL_STRIDE = 0.4, 3, 37
 
 
 def crop(clips: Iterable[np.ndarray], length: int, rng: np.random.Generator) -> Tensor:
-    """Stack a random stretch of each clip along its first axis. Short clips repeat."""
+    """Stack a random stretch of each 16-bit clip, with sound in it if a few tries find one. Short clips repeat."""
     crops = []
     for clip in clips:
         if len(clip) < length:
             crops.append(clip[np.arange(length) % len(clip)])
         else:
-            start = rng.integers(len(clip) - length + 1)
+            least = QUIET_SHARE * np.abs(clip[::LEVEL_STRIDE]).mean()
+            for start in rng.integers(len(clip) - length + 1, size=TRIES):
+                if np.abs(clip[start : start + length : LEVEL_STRIDE]).mean() >= least:
+                    break
             crops.append(clip[start : start + length])
     return torch.from_numpy(np.stack(crops))
 

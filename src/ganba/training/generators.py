@@ -41,7 +41,7 @@ def black_box_loss(settings: GanbaSettings, victim: Victim, original: Audio, att
 
 def speaker_keeping_loss(aim: Bar, victim: Victim, original: Audio, attacked: Audio) -> Tensor:
     """Push the PAD's score up to `aim`, with a hinge on the speaker cosine. Unlike Eq. 7 and 8, at any scale."""
-    loss = functional.softplus(-aim.margin(victim.pad.score(attacked)))
+    loss = functional.softplus(-aim.margin(victim.lead(attacked)))
     if victim.access < Access.ALL_GRADIENTS:
         return loss
     cosine = functional.cosine_similarity(victim.embed(original), victim.embed(attacked))

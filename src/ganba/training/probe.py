@@ -8,12 +8,13 @@ import torch
 from sklearn.linear_model import Ridge
 from torch import nn
 
+from ganba.audio.pcm import to_int16
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.listing import NEURAL
 from ganba.corpus.store import PackedStore
 from ganba.device import mixed_precision
 from ganba.features.augment import as_recorded_elsewhere
-from ganba.features.batches import BATCH_FRAMES, to_waveform
+from ganba.features.batches import batch_frames, to_waveform
 from ganba.features.spectrogram import HOP_SAMPLES
 from ganba.metrics.curves import eer
 from ganba.models.pad.pretrained import EncoderNetwork
@@ -24,7 +25,7 @@ from ganba.training.crops import crop
 PENALTIES = (1e-3, 3e-4, 1e-4)
 # The two classes are fitted to plus and minus this, which fine-tuning can take as a logit.
 AIMED_MARGIN = 4.0
-CHANGED_SHARE, CODED_SHARE = 0.5, 0.25
+CHANGED_SHARE, CODED_SHARE = 0.4, 0.4
 # Of each neural source and each labelled one within a class, beside the corpus's 1.
 NEURAL_WEIGHT, LABELLED_WEIGHT = 0.4, 1.4
 
@@ -48,14 +49,15 @@ def window_features(
     device = network.low_pass.device
     # In one piece, since small results that stay between large freed blocks make the heap grow without end.
     features = np.empty((len(rows), network.head.in_features), np.float32)
-    size = max(1, BATCH_FRAMES[device.type] * HOP_SAMPLES // network.window_samples // 2)
+    size = max(1, batch_frames(device) * HOP_SAMPLES // network.window_samples // 2)
     for start in track(range(0, len(rows), size), "encoder features"):
         levels = crop((audio[row] for row in rows[start : start + size]), network.window_samples, rng).numpy()
         windows = to_waveform(torch.from_numpy(levels).to(device))
         for row in range(len(levels)):
             if encode and rng.random() < CHANGED_SHARE:
-                coded = encode(levels[row], rng) if rng.random() < CODED_SHARE else levels[row]
-                windows[row] = as_recorded_elsewhere(to_waveform(torch.from_numpy(coded).to(device)), rng, with_rooms)
+                windows[row] = as_recorded_elsewhere(windows[row], rng, with_rooms)
+            if encode and rng.random() < CODED_SHARE:
+                windows[row] = to_waveform(torch.from_numpy(encode(to_int16(windows[row].cpu().numpy()), rng)))
         with mixed_precision(device):
             features[start : start + size] = network.statistics(windows).cpu().numpy()
     return features

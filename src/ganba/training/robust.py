@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torchaudio.functional import add_noise as mix
 
 from ganba.attacks.attack import Attack, Transform, run_attack
 from ganba.attacks.blur import blurred
-from ganba.attacks.budgets import Box, GainBudget, SampleBudget
+from ganba.attacks.budgets import EPSILON_A_DECIBEL, Box, GainBudget, SampleBudget
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.attacks.victim import Victim
@@ -25,13 +26,15 @@ from ganba.training.pad import WEIGHT_DECAY, classification_loss, dev_eer
 
 # Of the steps. A PAD that meets strong adversaries before it knows a spoof settles for a constant answer.
 WARM_UP_SHARE, GENERATOR_START_SHARE = 0.2, 0.12
-NOISE_DECIBELS = (20.0, 45.0)
+NOISE_DECIBELS, MIXED_DECIBELS = (16.0, 35.0), (-20.0, 3.0)
 # Training against large budgets alone teaches a PAD to spot the perturbation, and leaves it open to small ones.
-SMALLEST_EPSILON_SHARE, SMALLEST_BUDGET_SHARE = 0.1, 0.5
-GENERATOR_SCALES = (0.3, 1.2)
+SMALLEST_EPSILON_SHARE, SMALLEST_BUDGET_SHARE = 0.4, 0.5
+GENERATOR_DECIBELS = 6.0
 # Half the cost of the paper's generator, and quick to learn, so that the PAD meets many.
-GENERATOR_CHANNELS, GENERATOR_LEARNING_RATE, GENERATOR_BATCH_SHARE = (16, 32, 32, 3), 2e-3, 1 / 16
-AIMED_SCORE, LARGEST_CHANGE = 3.0, 3.0
+GENERATOR_CHANNELS, GENERATOR_LEARNING_RATE, GENERATOR_BATCH_SHARE = (16, 32, 32, 3), 2e-3, 1 / 32
+AIMED_SCORE = 3.0
+# Keeps a ratio of levels finite where a crop is digital silence.
+FAINTEST = 1e-6
 # Attacked spoofs crowd bona fide speech towards the boundary. A steady pull keeps it near the top instead.
 PULL, PULLED_UP_TO = 0.05, 6.0
 
@@ -41,14 +44,20 @@ Pools = tuple[Sequence[Pool], Sequence[Pool]]
 
 def train_robust(pad: Detector, data: TrainCrops, pools: Pools, settings: RobustSettings, trainer: Trainer) -> Detector:
     """Train the PAD in place. The generator learns from `data`, and the PAD from `pools`."""
-    game = _Game(Victim(pad), Generator(GENERATOR_CHANNELS).to(trainer.device), data, pools, settings, trainer)
-    objectives = [Objective("pad", pad, game.pad_loss, settings.learning_rate, weight_decay=WEIGHT_DECAY)]
-    if settings.generator_share:
-        objectives.append(
-            Objective("generator", game.generator, game.generator_loss, GENERATOR_LEARNING_RATE, anneal=False)
-        )
-    trainer.fit(objectives, settings.steps, lambda: dev_eer(pad, data))
+    trainer.fit(robust_objectives(pad, data, pools, settings, trainer), settings.steps, lambda: dev_eer(pad, data))
     return pad
+
+
+def robust_objectives(
+    pad: Detector, data: TrainCrops, pools: Pools, settings: RobustSettings, trainer: Trainer
+) -> list[Objective]:
+    victim = Victim(pad, audio_only=True, on_crops=True)
+    game = _Game(victim, _new_generator().to(trainer.device), data, pools, settings, trainer)
+    objectives = [
+        Objective("pad", pad, game.pad_loss, settings.learning_rate, weight_decay=WEIGHT_DECAY),
+        Objective("generator", game.generator, game.generator_loss, GENERATOR_LEARNING_RATE, anneal=False),
+    ]
+    return objectives if settings.generator_share else objectives[:1]
 
 
 @dataclass(frozen=True)
@@ -64,23 +73,28 @@ class _Game:
         if draw.step % self.settings.generator_life == 0:
             # An old generator is stuck on tricks that the PAD has learnt. Its successor keeps only the optimiser.
             replace(self.trainer, name="successor").seeded(draw.step)
-            self.generator.load_state_dict(Generator(GENERATOR_CHANNELS).state_dict())
+            self.generator.load_state_dict(_new_generator().state_dict())
         batch_size = max(1, round(self.settings.batch_size * GENERATOR_BATCH_SHARE))
         return on_spoofs(_shortfall, self.victim, self.data, batch_size, None)(module, draw)
 
     def pad_loss(self, module: nn.Module, draw: Draw) -> Tensor:
         rng, half = draw.rng, max(2, draw.share(self.settings.batch_size) // 2)
         bonafide, spoofs = (draw_clips(pools, half, rng) for pools in self.pools)
-        crops, pad = self._as_recorded(spoofs + bonafide, rng), self.victim.pad
+        crops, pad = self._as_recorded(spoofs, bonafide, rng), self.victim.pad
         inputs = pad.front_end(crops)
         for positions, attack in self._attacks(half, draw):
             inputs[positions] = pad.front_end(run_attack(attack, self.victim, crops.subset(positions)))
         margins, is_bonafide = module(inputs), torch.arange(2 * half, device=self.data.device) >= half
         return classification_loss(margins, is_bonafide) + PULL * (PULLED_UP_TO - margins[half:]).relu().mean()
 
-    def _as_recorded(self, clips: list[np.ndarray], rng: np.random.Generator) -> Audio:
+    def _as_recorded(self, spoofs: list[np.ndarray], bonafide: list[np.ndarray], rng: np.random.Generator) -> Audio:
         """Crops of either class, with the gain, rooms, microphones, noise and rounding of users' audio."""
+        clips = spoofs + bonafide
         waveforms = self.data.crops_of(clips, self.victim.pad.crop_samples(), rng).waveform
+        # A spoof with genuine speech under it is still a spoof.
+        if len(mixed := np.flatnonzero(rng.random(len(spoofs)) < self.settings.mixed_share)):
+            ratios = waveforms.new_tensor(-rng.uniform(*MIXED_DECIBELS, len(mixed)))
+            waveforms[mixed] = mix(waveforms[mixed] + FAINTEST, waveforms[len(spoofs) + mixed] + FAINTEST, ratios)
         for moved in np.flatnonzero(rng.random(len(clips)) < self.settings.elsewhere_share):
             waveforms[moved] = as_recorded_elsewhere(waveforms[moved], rng)
         noisy = np.flatnonzero(rng.random(len(clips)) < self.settings.noisy_share)
@@ -106,17 +120,18 @@ class _Game:
 
         by_waveform = pgd(SampleBudget, rng.uniform(SMALLEST_BUDGET_SHARE, 1, len(runs[0])) * settings.waveform_budget)
         by_gains = pgd(GainBudget, SMALLEST_EPSILON_SHARE ** rng.random(len(runs[1])) * settings.epsilon)
-        scales = tensor(rng.uniform(*GENERATOR_SCALES, len(runs[3])))
         attacks = [
             by_waveform,
             by_gains,
             Transform(blurred),
-            Transform(lambda audio: self.generator(audio).scaled(scales)),
+            Transform(self.generator),
         ]
         return [(run, attack) for run, attack in zip(runs, attacks, strict=True) if len(run)]
 
 
+def _new_generator() -> Generator:
+    return Generator(GENERATOR_CHANNELS, GENERATOR_DECIBELS * EPSILON_A_DECIBEL)
+
+
 def _shortfall(victim: Victim, spoofs: Audio, attacked: Audio) -> Tensor:
-    change = attacked.spectrogram.features - spoofs.spectrogram.features
-    excess = change.square().mean((1, 2)).sqrt() - LARGEST_CHANGE
-    return functional.softplus(AIMED_SCORE - victim.pad.margin(attacked)) + excess.relu()
+    return functional.softplus(AIMED_SCORE - victim.lead(attacked))

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import numpy as np
+
 from ganba.attacks.attack import Attack, Transform
 from ganba.attacks.budgets import EPSILON_A_DECIBEL, Budget, GainBudget, SampleBudget, SpeakerBudget
 from ganba.attacks.filter import UniversalFilter
@@ -12,6 +14,7 @@ from ganba.attacks.gradient import adaptive_pgd, fgsm
 from ganba.attacks.query import QueryAttack
 from ganba.attacks.victim import Access, Bar, Victim
 from ganba.evaluation.results import ON_SPECTROGRAMS, REFERENCE_BUDGET, REFERENCE_DECIBELS, REFERENCE_EPSILON, UNBOUNDED
+from ganba.features.batches import batch_frames
 from ganba.models.pad.detector import Detector
 from ganba.settings import AuditSettings
 from ganba.training.crops import TrainCrops
@@ -21,8 +24,9 @@ from ganba.training.loop import Objective, Trainer
 LEAST_COSINE = 0.9
 UNBOUNDED_BUDGET = 1.0
 FURTHER_DECIBELS = (2.0,)
-TRANSFER_STEPS = 30
+TRANSFER_STEPS, OPENING_STEPS = 30, 10
 GENERATOR_FRAMES, GENERATOR_BATCH, GENERATOR_LEARNING_RATE = 64, 4, 1e-3
+MOST_GENERATOR_BATCH = 64
 FILTER_FRAMES, FILTER_BATCH, FILTER_LEARNING_RATE = 200, 4, 0.05
 # Fixed, so that "the full audit" means the same in every workspace.
 FULL_SETTINGS = AuditSettings(
@@ -83,6 +87,10 @@ class Recipe:
     is_trained: bool = False
     # Whether it is always set on the ASV too. An audit does that by itself, where a PGD needs it.
     is_joint: bool = False
+    # At most how many seconds of audio it takes gradients through, to attack this many.
+    work: Callable[[AuditSettings, float], float] = lambda settings, seconds: (
+        settings.pgd_steps * settings.restarts * seconds
+    )
 
     @property
     def threat(self) -> str:
@@ -106,7 +114,9 @@ def _generators(attacker: Attacker, epsilon: float | None) -> list[Attack]:
     """Each is trained against this very victim. Without an ε, its budget is to keep the speaker."""
     victim, homework, attacks = attacker.victim, attacker.prepared, list[Attack]()
     frames = max(GENERATOR_FRAMES, victim.pad.spec.window_frames)
-    loss = on_spoofs(partial(speaker_keeping_loss, homework.aim), victim, homework.data, GENERATOR_BATCH, frames)
+    # A GPU affords the attacker more.
+    crops = int(np.clip(batch_frames(homework.trainer.device) // (8 * frames), GENERATOR_BATCH, MOST_GENERATOR_BATCH))
+    loss = on_spoofs(partial(speaker_keeping_loss, homework.aim), victim, homework.data, crops, frames)
     budget: Budget = GainBudget(epsilon) if epsilon else SpeakerBudget(LEAST_COSINE)
     for seed in range(attacker.settings.generators):
         trainer = replace(homework.trainer, name=f"generator {seed}")
@@ -116,6 +126,11 @@ def _generators(attacker: Attacker, epsilon: float | None) -> list[Attack]:
         )
         attacks.append(Transform(generator, budget))
     return attacks
+
+
+def _generator_work(settings: AuditSettings, seconds: float) -> float:
+    """The generator and the ASV cost about four times what a PAD does."""
+    return 5 * settings.generators * settings.generator_steps * GENERATOR_BATCH * GENERATOR_FRAMES / 100
 
 
 def _filter(attacker: Attacker, epsilon: float) -> list[Attack]:
@@ -132,17 +147,36 @@ ATTACKS = {
     "gain-pgd": Recipe(
         partial(_in_decibels, partial(_pgd, GainBudget)), REFERENCE_DECIBELS["gain-pgd"], lambda _: FURTHER_DECIBELS
     ),
-    "gain-generator": Recipe(partial(_in_decibels, _generators), REFERENCE_DECIBELS["gain-generator"], is_trained=True),
-    "filter": Recipe(partial(_in_decibels, _filter), REFERENCE_DECIBELS["filter"], is_trained=True),
+    "gain-generator": Recipe(
+        partial(_in_decibels, _generators), REFERENCE_DECIBELS["gain-generator"], is_trained=True, work=_generator_work
+    ),
+    "filter": Recipe(
+        partial(_in_decibels, _filter),
+        REFERENCE_DECIBELS["filter"],
+        is_trained=True,
+        work=lambda settings, _: settings.filter_steps * FILTER_BATCH * FILTER_FRAMES / 100,
+    ),
     "pgd": Recipe(partial(_pgd, GainBudget), REFERENCE_EPSILON, lambda settings: settings.epsilons),
-    "fgsm": Recipe(lambda _, budget: [fgsm(GainBudget(budget))], REFERENCE_EPSILON, lambda settings: settings.epsilons),
-    "generator": Recipe(_generators, None, is_trained=True),
+    "fgsm": Recipe(
+        lambda _, budget: [fgsm(GainBudget(budget))],
+        REFERENCE_EPSILON,
+        lambda settings: settings.epsilons,
+        work=lambda _, seconds: seconds,
+    ),
+    "generator": Recipe(_generators, None, is_trained=True, work=_generator_work),
     "waveform-joint": Recipe(partial(_pgd, SampleBudget), REFERENCE_BUDGET, needs=Access.ALL_GRADIENTS, is_joint=True),
-    UNBOUNDED: Recipe(partial(_pgd, SampleBudget), UNBOUNDED_BUDGET),
-    "transfer": Recipe(_transfer, REFERENCE_BUDGET, needs=Access.SCORES, is_trained=True),
+    UNBOUNDED: Recipe(partial(_pgd, SampleBudget), UNBOUNDED_BUDGET, work=lambda _, seconds: OPENING_STEPS * seconds),
+    "transfer": Recipe(
+        _transfer,
+        REFERENCE_BUDGET,
+        needs=Access.SCORES,
+        is_trained=True,
+        work=lambda _, seconds: TRANSFER_STEPS * seconds,
+    ),
     "query": Recipe(
         lambda attacker, budget: [QueryAttack(SampleBudget(budget), attacker.settings.queries)],
         REFERENCE_BUDGET,
         needs=Access.SCORES,
+        work=lambda settings, seconds: settings.queries * seconds / 3,
     ),
 }

@@ -7,7 +7,14 @@ from ganba.attacks.victim import Access
 from ganba.errors import InputError
 from ganba.evaluation.audit.attacker import ATTACKS, Attacker
 from ganba.evaluation.audit.harmless import HARMLESS
-from ganba.evaluation.results import ON_SPECTROGRAMS, OWN_PADDING, PADDING, REFERENCE_ATTACKS, REFERENCE_BUDGET
+from ganba.evaluation.results import (
+    HALF_PASS,
+    ON_SPECTROGRAMS,
+    OWN_PADDING,
+    PADDING,
+    REFERENCE_ATTACKS,
+    REFERENCE_BUDGET,
+)
 
 REFERENCE = "reference"
 WITHOUT_GRADIENTS = tuple(name for name, recipe in ATTACKS.items() if recipe.needs == Access.SCORES)
@@ -44,6 +51,7 @@ def _possible(attacker: Attacker) -> list[Step]:
         if recipe.needs <= attacker.victim.access:
             budgets = sorted({recipe.usual, *recipe.budgets(attacker.settings)}) if recipe.usual else [None]
             steps += [Step(name, budget) for budget in budgets]
+    steps += [Step(HALF_PASS, None)] if attacker.victim.access > Access.SCORES else []
     return steps + [Step(name, None) for name in (PADDING, OWN_PADDING, *HARMLESS)]
 
 

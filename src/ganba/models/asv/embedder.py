@@ -9,8 +9,12 @@ from torch.nn import functional
 from ganba.errors import InputError
 from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.clips import Audio, Clips
+from ganba.features.conditions import bin_hertz, telephone_loss
+from ganba.models.asv.compact_tdnn import CompactTdnn
 from ganba.models.asv.tdnn import Tdnn
 from ganba.models.foreign import Foreign, ForeignGraph
+
+COMPACT_TDNN = "compact-tdnn"
 
 
 class Embedder(nn.Module):
@@ -24,15 +28,30 @@ class Embedder(nn.Module):
 
 
 class XVector(Embedder):
-    def __init__(self, width: int) -> None:
-        super().__init__("TDNN", width)
-        self.mfcc, self.tdnn = AsvMfcc(), Tdnn(width)
+    """The paper's, on cepstra. With `speech_only`, it is given `Audio.speech`, as our hardened PAD is."""
+
+    def __init__(self, width: int, speech_only: bool = False) -> None:
+        super().__init__("TDNN", width, speech_only=speech_only)
+        self.mfcc, self.tdnn, self.speech_only = AsvMfcc(), Tdnn(width), speech_only
 
     def forward(self, audio: Audio | Clips) -> Tensor:
-        """It also takes its own cepstra, which training stores."""
-        if isinstance(audio, Clips):
-            return self.tdnn(audio)
-        return self.tdnn(audio.spectrogram.replaced(self.mfcc(audio.spectrogram.features)))
+        """It also takes the spectrograms that training has varied."""
+        clips = audio if isinstance(audio, Clips) else (audio.speech if self.speech_only else audio).spectrogram
+        return self.tdnn(clips.replaced(self.mfcc(clips.features)))
+
+
+class CompactXVector(Embedder):
+    def __init__(self, width: int) -> None:
+        super().__init__("compact TDNN", width, network=COMPACT_TDNN)
+        self.network = CompactTdnn(width)
+
+    def forward(self, audio: Audio | Clips) -> Tensor:
+        """Half of it is what a telephone would have left, so that enrolment and test may be in different bands."""
+        clips = audio if isinstance(audio, Clips) else audio.speech.spectrogram
+        if self.training:
+            return self.network(clips)
+        narrow = clips.replaced(clips.features + telephone_loss(bin_hertz(clips.features.device)))
+        return (self.network(clips) + self.network(narrow)) / 2
 
 
 class ForeignEmbedder(Embedder):

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 EM_PASSES = 30
 NOISE_FLOOR = 1e-6
+NEAREST_SHARE, FEWEST_NEAREST = 0.1, 10
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,20 @@ def fit_plda(vectors: np.ndarray, speakers: np.ndarray, passes: int = EM_PASSES)
 
 
 class Plda(nn.Module):
-    """The log-likelihood ratio that two [batch, size] embeddings share a speaker."""
+    """The log-likelihood ratio that two [batch, size] embeddings share a speaker.
 
+    With a `cohort` of other speakers, each side's score is counted in deviations above those of its nearest (adaptive
+    symmetric normalisation). One threshold then suits common and rare voices, and clean and noisy audio.
+    """
+
+    cohort: Tensor | None
     mean: Tensor
     basis: Tensor
     between: Tensor
 
     def __init__(self, size: int) -> None:
         super().__init__()
+        self.register_buffer("cohort", None)
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("basis", torch.eye(size))
         self.register_buffer("between", torch.ones(size))
@@ -80,7 +87,23 @@ class Plda(nn.Module):
         self.between.copy_(torch.from_numpy(between.clip(min=0)))
 
     def forward(self, enrolled: Tensor, test: Tensor) -> Tensor:
-        first, second = (enrolled - self.mean) @ self.basis, (test - self.mean) @ self.basis
+        (first, first_own), (second, second_own) = self._terms(enrolled), self._terms(test)
+        scores = (first * second).sum(-1) + first_own + second_own
+        if self.cohort is None:
+            return scores
+        others, others_own = self._terms(self.cohort)
+        count = min(len(others), max(FEWEST_NEAREST, int(NEAREST_SHARE * len(others))))
+
+        def normalised(side: Tensor, own: Tensor) -> Tensor:
+            nearest = (side @ others.T + others_own).topk(count).values
+            mean = nearest.mean(-1, keepdim=True)
+            return (scores - own - mean[..., 0]) * (nearest - mean).square().mean(-1).clamp(min=1e-6).rsqrt()
+
+        return (normalised(first, first_own) + normalised(second, second_own)) / 2
+
+    def _terms(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
+        """The ratio of two is the product of their first terms, plus the second term of each."""
+        factors = (embeddings - self.mean) @ self.basis
         total, determinant = self.between + 1, 2 * self.between + 1
-        squares = (first * first + second * second) * (1 / total - total / determinant) / 2
-        return (squares + first * second * self.between / determinant + total.log() - determinant.log() / 2).sum(-1)
+        own = factors * factors * (1 / total - total / determinant) + total.log() - determinant.log() / 2
+        return factors * (self.between / determinant).sqrt(), own.sum(-1) / 2

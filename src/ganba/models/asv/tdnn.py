@@ -1,5 +1,7 @@
 """The x-vector network."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -20,12 +22,7 @@ class Tdnn(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         widths = (CEPSTRA, width, width, width, width, width * 1500 // 512)
-        layers: list[nn.Module] = []
-        # Two-dimensional layers of height one, because only they have channels-last kernels.
-        for incoming, outgoing, kernel, dilation in zip(widths[:-1], widths[1:], KERNELS, DILATIONS, strict=True):
-            convolution = nn.Conv2d(incoming, outgoing, (1, kernel), dilation=(1, dilation))
-            layers += [convolution, nn.ReLU(inplace=True), nn.BatchNorm2d(outgoing)]
-        self.body = nn.Sequential(*layers)
+        self.body = frame_layers(widths, KERNELS, DILATIONS)
         self.embedding = nn.Linear(2 * widths[-1], width)
         self.to(memory_format=torch.channels_last)
 
@@ -37,7 +34,21 @@ class Tdnn(nn.Module):
         hidden = self.body(inputs[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]
 
         weights = voice_activity(cepstra, frames).clamp(min=SILENT_WEIGHT) * clips.mask()
-        weights = (weights / weights.sum(1, keepdim=True))[:, None]
-        mean = weights @ hidden
-        variance = weights @ (hidden - mean).square()
-        return self.embedding(torch.cat([mean, variance.clamp(min=1e-5).sqrt()], dim=2)[:, 0]).float()
+        return self.embedding(pooled_statistics(hidden, weights)).float()
+
+
+def frame_layers(widths: Sequence[int], kernels: Sequence[int], dilations: Sequence[int], stride: int = 1) -> nn.Module:
+    layers: list[nn.Module] = []
+    # Two-dimensional layers of height one, because only they have channels-last kernels.
+    for incoming, outgoing, kernel, dilation in zip(widths[:-1], widths[1:], kernels, dilations, strict=True):
+        convolution = nn.Conv2d(incoming, outgoing, (1, kernel), (1, 1 if layers else stride), dilation=(1, dilation))
+        layers += [convolution, nn.ReLU(inplace=True), nn.BatchNorm2d(outgoing)]
+    return nn.Sequential(*layers)
+
+
+def pooled_statistics(hidden: Tensor, weights: Tensor) -> Tensor:
+    """The weighted mean and deviation of [batch, frames, width]."""
+    weights = (weights / weights.sum(1, keepdim=True))[:, None]
+    mean = weights @ hidden
+    variance = weights @ (hidden - mean).square()
+    return torch.cat([mean, variance.clamp(min=1e-5).sqrt()], dim=2)[:, 0]

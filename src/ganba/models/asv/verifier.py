@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ganba.features.clips import Audio, Clips
 from ganba.models.asv.bvector import BVector
-from ganba.models.asv.embedder import Embedder, ForeignEmbedder, XVector
+from ganba.models.asv.embedder import COMPACT_TDNN, CompactXVector, Embedder, ForeignEmbedder, XVector
 from ganba.models.asv.plda import Plda
 from ganba.models.foreign import ForeignGraph, ForeignModule
 from ganba.models.own import OwnCode
@@ -72,6 +72,10 @@ class Verifier(nn.Module):
             embedder = ForeignEmbedder(ForeignModule(address, (own or OwnCode()).build(address)))
         elif name := described.get("graph"):
             embedder = ForeignEmbedder(ForeignGraph(name, weights["embedder.foreign.graph"].numpy().tobytes()))
+        elif described.get("network") == COMPACT_TDNN:
+            embedder = CompactXVector(described["width"])
         else:
-            embedder = XVector(described["width"])
-        return restore(cls(embedder, described["size"]), weights, path)
+            embedder = XVector(described["width"], described.get("speech_only", False))
+        verifier = cls(embedder, described["size"])
+        verifier.back_ends["plda"].register_buffer("cohort", weights.get("back_ends.plda.cohort"))
+        return restore(verifier, weights, path)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from ganba.features.clips import Audio
 from ganba.features.spectrogram import sample_count
+from ganba.models.windows import SPREAD_PENALTY, STRICT_SPREAD_PENALTY
 from ganba.storage import save_tensors
 
 
@@ -25,6 +26,8 @@ class PadSpec:
     # The config of a pretrained encoder.
     encoder: str | None = None
     members: tuple["PadSpec", ...] = ()
+    # Whether it judges `Audio.speech`, as our ASV does, and not the whole clip.
+    speech_only: bool = False
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "PadSpec":
@@ -43,6 +46,10 @@ class Detector(nn.Module):
     def __init__(self, spec: PadSpec) -> None:
         super().__init__()
         self.spec = spec
+        self.spread_penalty = STRICT_SPREAD_PENALTY if spec.speech_only and not spec.encoder else SPREAD_PENALTY
+
+    def heard(self, audio: Audio) -> Audio:
+        return audio.speech if self.spec.speech_only else audio
 
     def crop_samples(self, frames: int | None = None) -> int:
         """The length of crop to train on: its window, or as near to `frames` as it can take."""
@@ -58,6 +65,10 @@ class Detector(nn.Module):
     def score(self, audio: Audio) -> Tensor:
         """[batch], for whole clips of any length."""
         raise NotImplementedError
+
+    def lead(self, audio: Audio) -> Tensor:
+        """What an attack follows. Wherever a clip is near to passing, it is `score`."""
+        return self.score(audio)
 
     def save(self, path: Path) -> None:
         save_tensors(path, self.state_dict(), asdict(self.spec))

@@ -32,4 +32,9 @@ class ForeignDetector(Detector):
         return self.foreign(crops)[:, 0]
 
     def score(self, audio: Audio) -> Tensor:
-        return torch.cat([pooled_margins(*self.foreign.over_windows(piece)) for piece in audio.unpadded()])
+        audio = self.heard(audio)
+        # A CPU spares itself the padding. Elsewhere one large batch is faster, or the only form that can be exported.
+        if self.foreign.window and (audio.waveform.is_cuda or torch.onnx.is_in_onnx_export()):
+            return pooled_margins(*self.foreign.over_windows(audio.waveform, audio.lengths), self.spread_penalty)
+        pieces = map(self.foreign.over_windows, audio.unpadded())
+        return torch.cat([pooled_margins(*piece, self.spread_penalty) for piece in pieces])

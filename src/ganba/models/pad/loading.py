@@ -7,8 +7,15 @@ from ganba.models.own import OwnCode
 from ganba.models.pad.detector import Detector, PadSpec
 from ganba.models.pad.foreign import ForeignDetector
 from ganba.models.pad.panel import Panel
-from ganba.models.pad.spectrogram import SpectrogramDetector
+from ganba.models.pad.pulses import PulseDetector
+from ganba.models.pad.spectrogram import NETWORKS, SpectrogramDetector
 from ganba.storage import load_tensors, restore
+
+PULSE_CNN = "pulsecnn"
+
+
+def our_networks() -> list[str]:
+    return [*NETWORKS, PULSE_CNN]
 
 
 def build_detector(spec: PadSpec, own: OwnCode | None = None) -> Detector:
@@ -21,7 +28,7 @@ def build_detector(spec: PadSpec, own: OwnCode | None = None) -> Detector:
         from ganba.models.pad.pretrained import EncoderNetwork
 
         return ForeignDetector(spec, ForeignModule(spec.architecture, EncoderNetwork(spec.encoder, spec.window_frames)))
-    return SpectrogramDetector(spec)
+    return PulseDetector(spec) if spec.architecture == PULSE_CNN else SpectrogramDetector(spec)
 
 
 def load_detector(path: Path, own: OwnCode | None = None) -> Detector:

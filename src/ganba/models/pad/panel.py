@@ -8,12 +8,16 @@ from torch import Tensor, nn
 from ganba.features.clips import Audio
 from ganba.models.pad.detector import Detector, PadSpec
 
+# Both votes are log-likelihood ratios, counted from their thresholds.
+FIRM_VETO = 1.0
+
 
 class Panel(Detector):
     """Its score is the lower of two votes: its first member's alone, and a weighted sum of all the members' scores.
 
     The sum is the more accurate, but an attacker can raise its most fragile member until that outweighs the others.
-    So the first member, the hardened one, has a veto. `weights` is [2, members] and `offsets` is [2].
+    So the first member, the hardened one, has a veto. For the wide band and the telephone's, `weights` is
+    [2, 2 votes, members] and `offsets` is [2, 2 votes].
     """
 
     weights: Tensor
@@ -22,31 +26,36 @@ class Panel(Detector):
     def __init__(self, members: Sequence[Detector]) -> None:
         specs = tuple(member.spec for member in members)
         name, frames = "+".join(spec.architecture for spec in specs), max(spec.window_frames for spec in specs)
-        super().__init__(PadSpec(name, frames, members=specs))
+        super().__init__(PadSpec(name, frames, members=specs, speech_only=specs[0].speech_only))
         self.members = nn.ModuleList(members)
         self.has_gradients = all(member.has_gradients for member in members)
         self._members = list(members)
-        self.register_buffer("weights", torch.stack([torch.eye(len(members))[0], torch.ones(len(members))]))
-        self.register_buffer("offsets", torch.zeros(2))
+        self.register_buffer(
+            "weights", torch.stack([torch.eye(len(members))[0], torch.ones(len(members))]).repeat(2, 1, 1)
+        )
+        self.register_buffer("offsets", torch.zeros(2, 2))
 
     def crop_samples(self, frames: int | None = None) -> int:
         return max(member.crop_samples(frames) for member in self._members)
 
-    def votes(self, scores: Tensor) -> Tensor:
+    def votes(self, scores: Tensor, is_telephone: Tensor) -> Tensor:
         """[batch, members] to [batch, 2]: the veto, and the sum."""
-        return (scores[:, None] * self.weights).sum(2) + self.offsets
+        bands = is_telephone.long()
+        return (scores[:, None] * self.weights[bands]).sum(2) + self.offsets[bands]
 
     def score(self, audio: Audio) -> Tensor:
-        if not audio.waveform.requires_grad or audio.waveform.is_cuda or torch.onnx.is_in_onnx_export():
-            return self.votes(torch.stack([member.score(audio) for member in self._members], dim=1)).amin(1)
-        clips = (clip for piece in audio.unpadded() for clip in piece.split(1))
-        return torch.cat([self._lower_vote(Audio(clip)) for clip in clips])
+        scores = torch.stack([member.score(audio) for member in self._members], dim=1)
+        return self.votes(scores, audio.is_telephone).amin(1)
 
-    def _lower_vote(self, clip: Audio) -> Tensor:
-        """Of one clip. Under a veto the other members' gradients are zero, and in this way are never computed."""
-        scores = [member.score(clip) for member in self._members]
-        veto = scores[0] * self.weights[0, 0] + self.offsets[0]
-        return min(veto, self.votes(torch.stack(scores, dim=1))[:, 1], key=Tensor.item)
+    def lead(self, audio: Audio) -> Tensor:
+        """A firm veto rejects a clip whatever the other members say, so for that clip they are not run."""
+        first = self._members[0].score(audio)
+        leads = self.votes(first[:, None], audio.is_telephone)[:, 0]
+        if len(near := (leads > -FIRM_VETO).nonzero()[:, 0]):
+            others = [member.score(audio.subset(near)) for member in self._members[1:]]
+            votes = self.votes(torch.stack([first[near], *others], dim=1), audio.is_telephone[near])
+            leads = leads.index_put((near,), votes.amin(1))
+        return leads
 
     def margin(self, crops: Audio) -> Tensor:
         return self.score(crops)

@@ -48,9 +48,12 @@ class SpectrogramDetector(Detector):
         return logits[:, 0] - logits[:, 1]
 
     def score(self, audio: Audio) -> Tensor:
-        clips, width = audio.spectrogram, self.spec.window_frames
+        clips, width = self.heard(audio).spectrogram, self.spec.window_frames
         # Attacks in training score crops of one window, over and over.
-        if audio.lengths is None and not torch.onnx.is_in_onnx_export() and clips.features.shape[1] == width:
+        is_crop = audio.lengths is None and not self.spec.speech_only and not torch.onnx.is_in_onnx_export()
+        if is_crop and clips.features.shape[1] == width:
             return self(clips.features)
         windows, used = covering_windows(*clips, width)
-        return pooled_margins(self(windows), window_weights(windows.mean(2) > DIGITAL_SILENCE, used))
+        return pooled_margins(
+            self(windows), window_weights(windows.mean(2) > DIGITAL_SILENCE, used), self.spread_penalty
+        )

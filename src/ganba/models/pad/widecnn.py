@@ -15,12 +15,16 @@ EMBEDDING = 64
 SCORE_SCALE = 4.0
 
 
-class WideCnn(nn.Module):
-    """[batch, 1, frames, 256] to logits.
+def one_class_margin(offsets: Tensor, radius: Tensor) -> Tensor:
+    """It falls with the distance of [batch, stretches, size] from a centre for bona fide speech.
 
-    Its head is one-class: the score falls with each stretch's distance from a centre for bona fide speech. It has a
-    ceiling, so an attacker must remove the signs of a spoof, and cannot outweigh them with signs of genuine speech.
+    It has a ceiling, so an attacker must remove the signs of a spoof, and cannot outweigh them with genuine ones.
     """
+    return SCORE_SCALE * (radius - offsets.square().mean((1, 2)).sqrt())
+
+
+class WideCnn(nn.Module):
+    """[batch, 1, frames, 256] to logits."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,5 +44,5 @@ class WideCnn(nn.Module):
         # An attack compares scores from step to step, and needs more digits than bfloat16 has.
         with torch.autocast(image.device.type, enabled=False):
             offsets = self.offsets(maps.permute(0, 2, 3, 1).flatten(2).float())
-            margin = SCORE_SCALE * (self.radius - offsets.square().mean((1, 2)).sqrt())
+            margin = one_class_margin(offsets, self.radius)
         return torch.stack([margin, torch.zeros_like(margin)], dim=1)

@@ -6,7 +6,17 @@ classical:
   settings: {gmm_components: 512}
 corpus: {source: asvspoof2019}
 gather: {background_speakers: 0}
-asv: {width: 512, lda_size: 200, crop_frames: 300, steps: 40000, batch_size: 128, learning_rate: 0.002, bvector_steps: 5000}
+asv:
+  network: tdnn
+  width: 512
+  lda_size: 200
+  crop_frames: 300
+  steps: 40000
+  batch_size: 128
+  learning_rate: 0.002
+  bvector_steps: 5000
+  room_share: 0.4
+  cohort: 0
 pad:
   window_frames: 600
   lcnn_widths: [16, 16, 24, 24, 32, 32, 16, 16, 16]
@@ -20,18 +30,6 @@ student: {asv_steps: 40000, warm_up_steps: 10000, steps: 5000}
 defence: {steps: 5000, learning_rate: 0.0003, pgd_steps: 30, train_asv: true}
 search: {ganba_trials: 20, epsilon_trials: 10, defence_trials: 5, steps: 600, pgd_steps: 30, spoofs: 2000}
 evaluation: {spoofs: null}
-robust:
-  steps: 40000
-  batch_size: 256
-  floor_decibels: 30.0
-  attack_steps: 4
-  waveform_budget: 0.012
-  epsilon: 0.5
-  other_spoof_share: 0.05
-  background_share: 0.3
-  elsewhere_share: 0.4
-  noisy_share: 0.25
-  eight_bit_share: 0.15
+robust: {steps: 40000, batch_size: 256, attack_steps: 4, background_share: 0.3, elsewhere_share: 0.3}
 audit: {surrogate_steps: 5000, quick: {spoofs: 1000, pgd_steps: 30, generator_steps: 1000, filter_steps: 300, queries: 100}}
 checkpoint_seconds: 120
-features: {augmented_copies: 1}

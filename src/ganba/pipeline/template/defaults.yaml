@@ -6,7 +6,7 @@ seeds: [0]  # Several give a mean and a spread. The first one's system is export
 
 # What to train and compare. The first PAD and back end are the system that is attacked and hardened.
 # ganba-robust trains robust.network instead.
-pads: [lcnn]  # lcnn, resnet34, senet50, widecnn, or a name under pretrained or own.pads
+pads: [lcnn]  # lcnn, resnet34, senet50, widecnn, pulsecnn, or a name under pretrained or own.pads
 back_ends: [plda]  # plda, bvector, cosine
 attacks: [fgsm, pgd, ganba]
 defences: [ganba]  # The paper's white-box GANBA.
@@ -67,11 +67,11 @@ neural:
       - en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx
       - en/en_US/john/medium/en_US-john-medium.onnx
       - en/en_GB/cori/high/en_GB-cori-high.onnx
-features:
-  augmented_copies: 2  # Copies of the background at other speeds, with rooms and noise.
+telephone_share: 0.3  # Of the audio that trains the ASV, ganba-robust and pretrained PADs. At 0, calls are refused.
 
 # A frame is 10 ms.
 asv:
+  network: compact-tdnn  # Or tdnn, the paper's.
   width: 64
   lda_size: 48
   crop_frames: 128
@@ -80,6 +80,8 @@ asv:
   learning_rate: 0.004
   margin: 0.15
   bvector_steps: 300
+  room_share: 0.0  # Of its training crops.
+  cohort: 1500  # The most training speakers that PLDA's scores are normalised against. 0 means none.
 pad:
   window_frames: 64
   lcnn_widths: [8, 8, 16, 16, 16, 16, 16]
@@ -122,25 +124,26 @@ defence:
   pgd_steps: 3
   train_asv: false  # True lets `ganba` train the ASV too, which invalidates voiceprints.
 robust:  # The defence ganba-robust.
-  network: widecnn  # Or any of our other PADs, or your own if it is the first of pads.
+  network: pulsecnn  # Or any of our other PADs, or your own if it is the first of pads.
   window_frames: 64
-  floor_decibels: 50.0  # Below a window's mean power. null means no floor.
-  steps: 1300
+  floor_decibels: 23.0  # Below a window's mean power. null means no floor, but for pulsecnn 30.
+  steps: 900
   batch_size: 32
   learning_rate: 0.003
-  attack_steps: 2
-  waveform_budget: 0.002  # As a share of the RMS.
-  epsilon: 0.2
+  attack_steps: 1
+  waveform_budget: 0.013  # As a share of the RMS.
+  epsilon: 0.3  # Of the gains: 1.3 dB.
   waveform_share: 0.25  # Of a batch's spoofs, for each adversary.
-  spectrogram_share: 0.2
-  blurred_share: 0.1
-  generator_share: 0.35
+  spectrogram_share: 0.3
+  blurred_share: 0.0
+  generator_share: 0.1
   generator_life: 300  # Steps before a new generator takes over.
-  other_spoof_share: 0.5  # Of the spoofs: neural and labelled ones, where there are any.
+  other_spoof_share: 0.05  # Of the spoofs: neural and labelled ones, where there are any.
+  mixed_share: 0.12  # Of the spoofs: with genuine speech under them.
   background_share: 0.0  # Of both classes: the background's speech, and spoofs of it. LA alone.
-  elsewhere_share: 0.0  # With another room or microphone. LA alone.
-  noisy_share: 0.0
-  eight_bit_share: 0.0
+  elsewhere_share: 0.15  # With another room or microphone. LA alone.
+  noisy_share: 0.25
+  eight_bit_share: 0.1
 search:  # On the dev split.
   ganba_trials: 4
   epsilon_trials: 3
@@ -171,6 +174,8 @@ gate:  # For `ganba promote`. Rates are the tandem's, in percent, on dev at the 
   most_false_accepts: 15.0  # Of spoofs of known methods, each under the full audit's worst attack.
   most_unknown_accepts: 15.0  # Of spoofs of methods that train lacks, unattacked.
   tolerance: 1.0  # Points by which any rate may be worse than production's.
+report:
+  bonafide_audio: false  # True lets the page play an attack that holds your speakers' genuine speech.
 
 launcher: ""  # For several GPUs: torchrun --nproc-per-node gpu --no-python
 checkpoint_seconds: 30

@@ -12,8 +12,8 @@ ATTACK_FIGURES = (
     *("eer_pad", "eer_joint", "min_tdcf_2019", "false_accept_tandem"),
     *("asv_accepts_spoofs", "asv_accepts_originals", "speaker_cosine", "perturbation_rms"),
 )
-ATTACK_NOTE = (
-    "ε and the perturbation are in units of natural log power. The speaker cosine compares a clip's x-vectors before "
+ATTACK_NOTE = " ".join(f"{names.attack(name)}: {names.EXPLANATIONS[name]}" for name in ("fgsm", "pgd", "ganba")) + (
+    " ε and the perturbation are in units of natural log power. The speaker cosine compares a clip's x-vectors before "
     "and after the attack: near 0, the attack has erased the speaker."
 )
 _PLOTTED = ("eer_joint", "eer_pad")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from ganba.defences import DEFENCES
 from ganba.evaluation.results import (
     NONE,
+    ON_SPECTROGRAMS,
     QUICK_AUDIT,
     REFERENCE_ATTACKS,
     WORST_CASE,
@@ -14,7 +15,7 @@ from ganba.evaluation.results import (
 )
 from ganba.report import names
 from ganba.report.blocks import Blocks, Caution, Paragraph, Picture, Table
-from ganba.report.cells import MISSING, cell, outcome_table
+from ganba.report.cells import MISSING, basis, cell, outcome_table
 from ganba.report.charts import Series, sweep_chart
 from ganba.report.evidence import AUDIT_DEV, AUDIT_EVAL, Evidence
 from ganba.report.outcomes import Outcome
@@ -37,16 +38,22 @@ def audit(evidence: Evidence) -> Blocks:
             "spectrogram turned back into sound. Rows beyond the gate are no part of the worst case: they are not "
             "audio, exceed its budgets, or use the victim's own speech."
         )
-    for title, figures in (
-        ("PAD EER (%)", ["eer_pad"]),
-        ("spoofs accepted by the PAD / by the whole system (%)", ["false_accept_pad", "false_accept_tandem"]),
+    tried = dict.fromkeys(outcome.labels.attack for outcome in attacks if outcome.labels.attack in names.EXPLANATIONS)
+    yield Table("The attacks", ["Attack", "What it is"], [[name, names.EXPLANATIONS[name]] for name in tried], 2)
+    on_audio = [outcome for outcome in attacks if outcome.labels.attack not in ON_SPECTROGRAMS]
+    for title, outcomes, figures in (
+        ("PAD EER (%)", attacks, ["eer_pad"]),
+        ("spoofs accepted by the PAD / by the whole system (%)", attacks, ["false_accept_pad", "false_accept_tandem"]),
         (
             "known / unknown methods accepted by the whole system (%)",
+            attacks,
             ["false_accept_tandem_seen", "false_accept_tandem_unseen"],
         ),
-        ("perturbation RMS / speaker cosine", ["perturbation_rms", "speaker_cosine"]),
+        ("the attacker's cost, as the signal-to-change ratio that passes half (dB)", attacks, ["signal_to_change"]),
+        ("the change's RMS, as a share of the clip's", on_audio, ["perturbation_rms"]),
+        ("the cosine between the speaker before and after", attacks, ["speaker_cosine"]),
     ):
-        yield _by_defence(evidence, f"Attacks by defences: {title}", "Attack", attacks, figures)
+        yield _by_defence(evidence, f"Attacks by defences: {title}", "Attack", outcomes, figures)
     yield _paired(evidence)
     curves = {title: _curves(evidence, attack) for attack, title in _SWEEPS.items()}
     if panels := [(title, "eer_pad", series) for title, series in curves.items() if series]:
@@ -146,4 +153,4 @@ def _by_defence(evidence: Evidence, title: str, key: str, outcomes: Sequence[Out
         [name, *(" / ".join(cell(row.get(heading), figure) for figure in figures) for heading in headings)]
         for name, row in grid.items()
     ]
-    return Table(title, [key, *headings], rows, 1)
+    return Table(title, [key, *headings], rows, 1, basis(outcomes))

@@ -27,8 +27,8 @@ def write_spoofs(listing: Listing, name: str, make: Maker, share: float, is_copy
     originals = [one for one in listing.utterances if one.attack == NONE and not one.is_enrolment]
     originals = [one for one in originals if lot(0, f"{name} {one.name}") < share]
     for number, one in enumerate(track(originals, f"Spoofs by {name}")):
-        rng = seeded(0, name, one.name)
-        write_audio(folder / f"{number}.flac", finish(make(one, decode(one.path), rng), rng))
+        rng, original = seeded(0, name, one.name), decode(one.path)
+        write_audio(folder / f"{number}.flac", finish(make(one, original, rng), original, rng))
     listed = {"is_copy": is_copy, "originals": [one.name for one in originals]}
     (folder / LIST_FILE).write_text(json.dumps(listed), encoding="utf-8")
 

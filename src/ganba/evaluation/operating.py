@@ -1,0 +1,107 @@
+"""Thresholds for a chosen error rate, and what they cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ganba.errors import InputError
+from ganba.evaluation.scoreboard import Scored
+from ganba.evaluation.thresholds import Thresholds, speaker_draws
+from ganba.metrics.bootstrap import interval
+from ganba.metrics.curves import threshold_at_false_accept
+
+# With fewer errors than this expected, not even none would show that the rate holds.
+FEWEST_ERRORS = 3
+RATES = {"target": "miss_rate", "nontarget": "impostor_accepts", "spoof": "spoof_accepts"}
+NAMES = {"target": "genuine trials", "nontarget": "impostor trials", "spoof": "spoofs"}
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A fraction of genuine trials to reject, or else of impostors and of spoofs to accept."""
+
+    rate: float
+    is_of_misses: bool
+
+
+@dataclass(frozen=True)
+class Rate:
+    """In percent. The interval is for as many other speakers, and allows for how few set the thresholds."""
+
+    value: float
+    low: float
+    high: float
+    trials: int
+
+
+@dataclass(frozen=True)
+class Attempts:
+    """Without speakers to enrol there is no ASV score, and every bona fide clip is a target."""
+
+    keys: np.ndarray
+    speakers: np.ndarray
+    pad: np.ndarray
+    asv: np.ndarray | None
+
+    @classmethod
+    def of(cls, scored: Scored, clusters: np.ndarray, is_refused: np.ndarray) -> "Attempts":
+        if len(scored.keys):
+            return cls(scored.keys, np.stack([scored.claimed, scored.tested]), scored.trial_pad, scored.asv)
+        keys, pad = (
+            np.where(scored.is_bonafide, "target", "spoof"),
+            np.where(is_refused[scored.rows], -np.inf, scored.pad),
+        )
+        return cls(keys, np.stack([clusters[scored.rows]] * 2), pad, None)
+
+    def repeated(self, counts: np.ndarray) -> "Attempts":
+        each = np.repeat(np.arange(len(counts)), counts)
+        return Attempts(
+            self.keys[each], self.speakers[:, each], self.pad[each], None if self.asv is None else self.asv[each]
+        )
+
+    def errors(self, thresholds: Thresholds) -> dict[str, float]:
+        accepted = (
+            (self.pad >= thresholds.pad) & (self.pad > -np.inf) & (self.asv is None or self.asv >= thresholds.asv)
+        )
+        wrong = accepted != (self.keys == "target")
+        return {key: 100 * float(wrong[chosen].mean()) for key in RATES if (chosen := self.keys == key).any()}
+
+
+def calibrate(attempts: Attempts, aim: Aim, current: Thresholds) -> tuple[Thresholds, dict[str, Rate]]:
+    counts = {key: int((attempts.keys == key).sum()) for key in RATES}
+    aimed = ["target"] if aim.is_of_misses else [key for key in ("nontarget", "spoof") if counts[key]] or ["spoof"]
+    for key in aimed:
+        if counts[key] * aim.rate < FEWEST_ERRORS:
+            raise InputError(
+                f"A rate of {100 * aim.rate:g} % needs at least {np.ceil(FEWEST_ERRORS / aim.rate):,.0f} {NAMES[key]}, "
+                f"and there are {counts[key]:,}. Choose a higher rate, or give more audio as --labelled."
+            )
+    chosen = _choose(attempts, aim, current)
+    if not np.isfinite(chosen.pad):
+        raise InputError("The bundle refuses more of the genuine clips than that rate allows. Choose a higher one.")
+    # One draw of speakers sets the thresholds, and another meets them.
+    draws = zip(speaker_draws(attempts.speakers, 0), speaker_draws(attempts.speakers, 1), strict=True)
+    met = [attempts.repeated(others).errors(_choose(attempts.repeated(own), aim, current)) for own, others in draws]
+    rates = {
+        RATES[key]: Rate(value, *interval(np.array([one.get(key, np.nan) for one in met])), counts[key])
+        for key, value in attempts.errors(chosen).items()
+    }
+    return chosen, rates
+
+
+def _choose(attempts: Attempts, aim: Aim, current: Thresholds) -> Thresholds:
+    keys, pad, asv = attempts.keys, attempts.pad, attempts.asv
+    if not aim.is_of_misses:
+        spoof, impostor = keys == "spoof", keys == "nontarget"
+        return Thresholds(
+            threshold_at_false_accept(pad[spoof], aim.rate) if spoof.any() else current.pad,
+            threshold_at_false_accept(asv[impostor], aim.rate) if asv is not None and impostor.any() else current.asv,
+        )
+    if not (target := keys == "target").any():
+        return current
+    # Each system rejects as many of its own lowest targets, and together they reject what was asked.
+    columns = [scores[target] for scores in (pad, asv) if scores is not None]
+    ranks = np.min([np.searchsorted(np.sort(scores), scores) for scores in columns], axis=0)
+    count = np.sort(ranks)[int(aim.rate * len(ranks))]
+    found = [float(np.sort(scores)[max(count - 1, 0) : count + 1].mean()) for scores in columns]
+    return Thresholds(found[0], found[1] if asv is not None else current.asv)

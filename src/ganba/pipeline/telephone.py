@@ -1,0 +1,35 @@
+"""A workspace's corpus as it would arrive by telephone, and which bands it has of its own."""
+
+import copy
+from typing import Any, cast
+
+import numpy as np
+
+from ganba.audio.bands import TELEPHONE, WIDE, is_telephone
+from ganba.audio.telephone import Calls
+from ganba.corpus.corpus import Corpus
+from ganba.corpus.rows import bonafide_rows, sample_rows, spoof_rows
+
+BAND_CLIPS = 200
+# Of each split. Its other spoofs are not scored in that band.
+LEAST_SPOOFS, SPOOF_SHARE = 400, 0.25
+
+
+def own_bands(corpus: Corpus) -> list[str]:
+    """Those of its train split, the more common first."""
+    share = np.mean([is_telephone(corpus.audio[row]) for row in sample_rows(corpus.rows("train"), BAND_CLIPS)])
+    shares = {WIDE: 1 - share, TELEPHONE: share}
+    return [band for band in sorted(shares, key=lambda band: -shares[band]) if shares[band]]
+
+
+def as_calls(corpus: Corpus) -> Corpus:
+    calls = copy.copy(corpus)
+    calls.audio = cast(Any, Calls(corpus.audio))
+    return calls
+
+
+def call_rows(corpus: Corpus, splits: tuple[str, ...] = ("dev", "eval")) -> np.ndarray:
+    """The rows that are scored as calls. Enrolment stays wide-band, which is the harder case."""
+    counts = {split: max(LEAST_SPOOFS, int(SPOOF_SHARE * len(corpus.rows(split)))) for split in splits}
+    parts = [(bonafide_rows(corpus, split), spoof_rows(corpus, split, counts[split])) for split in splits]
+    return np.sort(np.concatenate([rows for part in parts for rows in part]))
