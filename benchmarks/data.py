@@ -19,7 +19,7 @@ from ganba.audio.pcm import to_float32
 from ganba.corpus.ingest import ingest
 from ganba.corpus.listing import Listing, Utterance
 from ganba.device import pick_device, reuse_freed_memory
-from ganba.features.asv_mfcc import AsvMfcc
+from ganba.features.kinds import extract_each
 
 FRAMING = {"n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 30}
 
@@ -55,13 +55,14 @@ def _ingest(paths: list[Path]) -> Row:
 
 def _front_end(clips: list[np.ndarray]) -> Row:
     device = pick_device()
-    ours = AsvMfcc().to(device)
     theirs = torchaudio.transforms.MFCC(SAMPLE_RATE, 24, log_mels=True, melkwargs=FRAMING).to(device)
     peers = {
         "torchaudio": lambda: [theirs(torch.tensor(to_float32(clip), device=device)).cpu() for clip in clips],
         "librosa": lambda: [librosa.feature.mfcc(y=to_float32(c), sr=SAMPLE_RATE, n_mfcc=24, **FRAMING) for c in clips],
     }
     # One after another, as the idle threads of NumPy's pool would spin against torch's.
-    taken = {"ganba": seconds(lambda: ours.of_clips(clips))} | {name: seconds(job) for name, job in peers.items()}
+    taken = {"ganba": seconds(lambda: list(extract_each("asv-mfcc", clips, device)))} | {
+        name: seconds(job) for name, job in peers.items()
+    }
     fastest = min(peers, key=taken.__getitem__)
     return Row("Spectrogram and MFCC", "Python", f"{len(clips):,} clips", taken["ganba"], fastest, taken[fastest])

@@ -18,7 +18,8 @@ from scipy import signal
 
 import ganba
 from ganba.audio.decode import decode
-from ganba.audio.pcm import to_int16
+from ganba.audio.pcm import to_float32, to_int16
+from ganba.audio.telephone import over_line
 from ganba.device import reuse_freed_memory
 from ganba.features.batches import HeldClips, over_clips
 from ganba.features.silence import trim_silence
@@ -67,11 +68,14 @@ def model_arguments(description: str | None, *paths: str) -> argparse.ArgumentPa
 def main() -> None:
     parser = model_arguments(__doc__, "table", "protocol", "audio")
     parser.add_argument("--low-pass", action="store_true", help="score the table again below 7 kHz")
+    parser.add_argument("--telephone", action="store_true", help="put the table's clips through G.711 first")
     options = parser.parse_args()
     reuse_freed_memory()
     table, official = pd.read_csv(options.table), ganba.load_corpus(options.protocol, options.audio)
     is_real, is_bonafide = table.label.eq("bonafide").to_numpy(), np.array([clip.is_bonafide for clip in official])
     waveforms, kinds = [decode(options.table.parent / path) for path in table.path], sorted(set(table.kind[~is_real]))
+    if options.telephone:
+        waveforms = [to_float32(over_line(to_int16(waveform), "mu-law")) for waveform in waveforms]
     print_heading("All", *kinds, "ASVspoof", "Rejects genuine / accepts spoofs", "All, below 7 kHz")
     for model in options.models:
         score, threshold = scorer(model, options.trust)

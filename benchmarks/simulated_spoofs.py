@@ -20,7 +20,7 @@ def main() -> None:
     options = model_arguments(__doc__, "workspace").parse_args()
     corpus = Corpus(options.workspace / "data/corpus")
     rows = corpus.rows("eval")
-    is_own, is_known = corpus.sources[rows] == "", np.isin(corpus.attacks[rows], corpus.attacks[corpus.rows("train")])
+    is_own, is_known = corpus.sources[rows] == "", corpus.is_known[rows]
     kinds = {
         "Bona fide": rows[is_own & corpus.is_bonafide[rows]],
         "Known signal processing": rows[is_own & is_known & ~corpus.is_bonafide[rows]],

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,19 +49,21 @@ def stricter(bundle: Path, folder: Path, clips: Sequence[bytes]) -> Path:
 def mixed_cases(bundles: Sequence[Path], clips: Sequence[bytes], too_large: int) -> tuple[list[Case], list[Case]]:
     systems = [System(bundle, threads=1) for bundle in bundles]
     genuine = max(clips, key=lambda clip: systems[0].score(clip).score)
-    voiceprint = systems[0].enrol(genuine)
+    voiceprint = systems[0].enrol([genuine] * 2)
     text, audio = voiceprint.to_json().encode(), ("audio", genuine)
-    good = [Case(form("enrol", audio), {system.manifest.id: json.loads(text) for system in systems})]
+    good = [Case(form("enrol", audio, audio), {system.manifest.id: json.loads(text) for system in systems})]
     for clip in clips:
-        scored = {system.manifest.id: asdict(system.score(clip)) for system in systems}
-        verified = {system.manifest.id: asdict(system.verify(voiceprint, clip)) for system in systems}
+        scored = {system.manifest.id: system.score(clip).to_fields() for system in systems}
         good.append(Case(form("score", ("audio", clip)), scored))
-        good.append(Case(form("verify", ("audio", clip), ("voiceprint", text)), verified))
+        if clip != genuine:
+            verified = {system.manifest.id: system.verify(voiceprint, clip).to_fields() for system in systems}
+            good.append(Case(form("verify", ("audio", clip), ("voiceprint", text)), verified))
     foreign = replace(voiceprint, asv_id="other").to_json().encode()
     bad = [
         Case(form("score", ("audio", b"This is text, and no audio.")), None, 422, "not audio"),
         Case(form("score", ("audio", genuine[: len(genuine) // 2])), None, 422, "truncated"),
         Case(form("score", audio, ("voicePrint", text)), None, 422, "'voicePrint' is unknown"),
+        Case(form("verify", audio, ("voiceprint", text)), None, 422, "is a replay"),
         Case(form("verify", audio, ("voiceprint", b"{}")), None, 422, "not a voiceprint"),
         Case(form("verify", audio, ("voiceprint", foreign)), None, 422, "another ASV model"),
         Case(form("score", ("audio", bytes(too_large))), None, 413, "larger than the limit"),

@@ -25,7 +25,8 @@ def test_a_miss_rate_is_met_and_its_interval_holds_for_other_speakers():
     inside = []
     for seed in range(8):
         thresholds, rates = calibrate(attempts(seed, clips=10), Aim(0.05, True), ANY)
-        assert 5 - 200 / 120 <= (miss := rates["miss_rate"]).value <= 5 and miss.trials == 120
+        miss = rates["miss_rate"]
+        assert 5 - 200 / 120 <= miss.value <= 5 and miss.trials == 120
         inside += [
             miss.low <= attempts(100 + 5 * seed + other, clips=10).errors(thresholds)["target"] <= miss.high
             for other in range(5)

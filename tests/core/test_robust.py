@@ -13,10 +13,8 @@ from ganba.attacks.gradient import adaptive_pgd
 from ganba.attacks.victim import Victim
 from ganba.device import has_bfloat16
 from ganba.evaluation.thresholds import Calibration
-from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.augment import to_eight_bits
 from ganba.features.clips import Audio, Reshaped
-from ganba.features.spectrogram import log_spectrogram
 from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.loading import build_detector
 from ganba.models.pad.widecnn import SCORE_SCALE
@@ -77,9 +75,3 @@ def test_pgd_in_bfloat16_is_as_strong_as_in_float32(network, speech):
     versions = attack.perturb(Victim(pad), audio, None), run_attack(attack, Victim(pad), audio)
     rises = [(pad.score(attacked) - pad.score(audio)).sum() for attacked in versions]
     assert rises[1] > 0.95 * rises[0] > 0
-
-
-def test_stored_cepstra_are_those_that_an_attack_differentiates(speech):
-    mfcc = AsvMfcc()
-    for clip, stored in zip(speech, mfcc.of_clips([clip.numpy() for clip in speech]), strict=True):
-        np.testing.assert_allclose(stored, mfcc(log_spectrogram(clip[None]))[0], atol=1e-3)

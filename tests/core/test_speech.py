@@ -36,7 +36,7 @@ def test_the_same_speech_is_found_whatever_surrounds_it(change, speech):
         before, after = (Audio(waveform[None]).speech for waveform in (clip, change(clip)))
         # It may gain the 0.1 s on either side that the clip's own ends cut off.
         assert -800 <= after.samples - before.samples <= 4000
-        assert after.waveform.norm() == pytest.approx(before.waveform.norm(), rel=0.03)
+        assert after.waveform.norm().item() == pytest.approx(before.waveform.norm().item(), rel=0.03)
 
 
 @pytest.mark.parametrize("seed", range(5))

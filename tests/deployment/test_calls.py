@@ -119,7 +119,7 @@ def test_memory_does_not_grow_with_a_calls_length(system, people, tmp_path):
 
 
 def test_two_talkers_are_never_mixed_and_one_on_two_microphones_is(people):
-    first, second = (person[0][:40_000] for person in people[:2])
+    first, second = (np.concatenate(person)[:40_000] for person in people[:2])
     turns = [np.pad(first, (0, 40_000)), np.pad(second, (40_000, 0)) / 10]
     for sides in ([first, second], turns, [*turns, 0 * turns[0]]):
         with pytest.raises(InputError, match="different talkers"):

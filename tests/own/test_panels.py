@@ -31,7 +31,11 @@ def board_of(means, seed, is_strict=False):
     nothing, names = np.zeros(0, int), np.array(["a"])
     trials = Trials(names, names, [np.array([0])], nothing, nothing, names[:0])
     corpus = SimpleNamespace(
-        sources=SOURCES, is_bonafide=IS_BONAFIDE, rows=lambda _: np.arange(4 * COUNT), trials=lambda _: trials
+        sources=SOURCES,
+        clusters=SOURCES,
+        is_bonafide=IS_BONAFIDE,
+        rows=lambda _: np.arange(4 * COUNT),
+        trials=lambda _: trials,
     )
     scores = np.random.default_rng(seed).normal(np.repeat(means, COUNT)).astype(np.float32)
     return Scoreboard(corpus, scores, Verifier(XVector(8)), "cosine", np.ones((4 * COUNT, 8), np.float32), is_strict)
@@ -76,7 +80,8 @@ def test_an_attack_follows_the_score_unless_the_veto_is_firm():
     first, second = (member.score(Audio(waveform, lengths)) for member in panel.members)
     panel.offsets[:] = torch.tensor([-first.detach().mean() - FIRM_VETO, -9])
     veto, summed = first + panel.offsets[0, 0], first + second - 9
-    assert set((is_firm := veto <= -FIRM_VETO).tolist()) == {False, True}
+    is_firm = veto <= -FIRM_VETO
+    assert set(is_firm.tolist()) == {False, True}
     found, expected = panel.lead(Audio(waveform, lengths)), torch.where(is_firm, veto, summed)
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(*(torch.autograd.grad(each.sum(), waveform) for each in (found, expected)))

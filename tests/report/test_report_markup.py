@@ -49,7 +49,9 @@ def test_labelled_data_and_its_shortcuts(reports):
     assert r"\</script\> | train | 1,200 | 30 | 2 | 0 |" in text
     for row in ("level | removed | 10.0 | 49.0", "duration | remains | 20.0 | 21.0", "bandwidth | none found"):
         assert row in text
-    assert "chance): duration (21 %). A PAD" in (reports / "main-table.txt").read_text(encoding="utf-8")
+    assert "chance): duration (21 %). A PAD" in " ".join(
+        (reports / "main-table.txt").read_text(encoding="utf-8").split()
+    )
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

@@ -2,11 +2,13 @@ import json
 import re
 import subprocess
 import sys
+from base64 import b64encode
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from ganba.audio.write import write_audio
 from ganba.cli.results import results
 from ganba.errors import InputError
 from ganba.report.contents import SECTIONS
@@ -61,8 +63,8 @@ def test_dvc_files(whole):
 
 def test_page_is_self_contained_and_complete(whole):
     page = (whole.root / "reports/index.html").read_text(encoding="utf-8")
-    # This run had none.
-    assert page.count("<h2>") == len(SECTIONS) - 1 and "Labelled data" not in page
+    # This run had none, and no sounds.
+    assert page.count("<h2>") == len(SECTIONS) - 2 and "Labelled data" not in page
     assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     assert page.count("<img") == len(list(whole.root.glob("reports/figures/*.png"))) == 8
     assert page.count("<table>") == (whole.root / "reports/tables.md").read_text(encoding="utf-8").count("\n### ")
@@ -109,3 +111,29 @@ def test_a_missing_result_is_named(fabricate, tmp_path):
     workspace.results(0, "white-box/none-pgd/results.json").unlink()
     with pytest.raises(InputError, match=r"none-pgd.results\.json.*dvc repro"):
         run(workspace)
+
+
+@pytest.mark.parametrize(("accepts", "words"), [(15.0, "within every limit"), (15.1, "over 1 of these 2 limits")])
+def test_the_page_opens_and_the_terminal_ends_with_the_verdict(fabricate, tmp_path, capsys, accepts, words):
+    workspace = fabricate(tmp_path, changes=["attacks=[]"], audit=True)
+    worst = {"false_accept_tandem_seen": accepts, "spoofs": 16}
+    standing = {"wide": {"plain": {"miss_tandem": 4.0}, "worst": worst, "worst_attack": "gain-pgd=1"}}
+    about = json.loads((tmp_path / "export/bundle.json").read_text())["about"]
+    about |= {"standing": standing, "audit": "audit-quick"}
+    (tmp_path / "export/bundle.json").write_text(json.dumps({"about": about}))
+    run(workspace)
+    ending = " ".join(capsys.readouterr().out.split()[-70:])
+    opening = (tmp_path / "reports/index.html").read_text(encoding="utf-8").partition("</section>")[0]
+    assert all(words in text and "gain-pgd=1, in the wide band" in text for text in (opening, ending))
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_genuine_speech_is_in_the_page_only_on_request(fabricate, tmp_path, is_open):
+    workspace = fabricate(tmp_path, changes=["attacks=[]", f"report.bonafide_audio={is_open}"], audit=True)
+    folder, rng = workspace.results(0, "audit/ganba-eval/examples"), np.random.default_rng(0)
+    for name in ("before", "gain-pgd_1", "padding", "padding-own"):
+        write_audio(folder / f"{name}.flac", rng.normal(0, 0.1, 8000))
+    run(workspace)
+    page = (tmp_path / "reports/index.html").read_text(encoding="utf-8")
+    heard = {path.stem for path in folder.iterdir() if b64encode(path.read_bytes()).decode() in page}
+    assert heard == {"before", "gain-pgd_1"} | ({"padding"} if is_open else set())

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
+from ganba.audio.bands import is_telephone
 from ganba.corpus.asvspoof import read_asvspoof
 from ganba.corpus.listing import check_listing
 from ganba.corpus.speakers import Speaker, read_speakers
@@ -121,6 +123,32 @@ def test_adding_a_speaker_moves_no_other(seed):
 def test_a_few_speakers_still_give_each_split_two(seed, count):
     sizes = Counter(split_speakers(speakers_of("f" * count), seed).values())
     assert len(sizes) == 3 and min(sizes.values()) >= 2
+
+
+@pytest.mark.parametrize(
+    "paths", [["a/1"] * 3 + ["b/2"] * 5, ["1"] * 3 + ["2"] * 5, [f"{'ab'[n > 2]}/{n}" for n in range(8)]]
+)
+def test_a_speaker_is_enrolled_from_one_session_and_tested_on_another(paths):
+    speakers = speakers_of("fm" * 3)
+    sources = {
+        one.name: [Source(one.name, Path(one.name, path), n, n + 1, Path()) for n, path in enumerate(paths)]
+        for one in speakers
+    }
+    for member in plan_corpus(speakers, sources, "LA", 0, 2, 1):
+        enrolled = {one.source.start for one in member.utterances if one.role == "enrolment"}
+        targets = {
+            one.source.start
+            for one in member.utterances
+            if one.role == "bonafide" and not one.shares_enrolments_session
+        }
+        assert member.split == "train" or (len(enrolled & {0, 1, 2}), targets) == (2, {3, 4, 5, 6, 7})
+
+
+def test_the_spoofs_of_telephone_recordings_stay_in_their_band(own_talkers, tmp_path):
+    for path in own_talkers.rglob("*.flac"):
+        soundfile.write(path, resample_poly(soundfile.read(path)[0], 1, 2), 8000)
+    simulate_corpus(read_speakers(own_talkers), tmp_path / "LA", "LA", 0, 2, 1, workers=1)
+    assert all(is_telephone(soundfile.read(path)[0]) for path in (tmp_path / "LA").rglob("*.flac"))
 
 
 def test_dev_and_eval_each_have_methods_of_their_own():

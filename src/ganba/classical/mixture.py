@@ -68,6 +68,5 @@ def em_pass(mixture: Mixture, chunks: Iterable[Tensor], variance_floor: float) -
 def _inner_products(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right.T`, through oneDNN where there is one: unlike MKL, it uses AVX-512 on AMD processors too."""
     if left.device.type == "cpu" and torch.backends.mkldnn.is_available():
-        # The operator that torch.compile emits. Going through `to_mkldnn` costs two copies, an eighth of a pass.
-        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+        return torch.nn.functional.linear(left.to_mkldnn(), right.to_mkldnn()).to_dense()
     return left @ right.T

@@ -1,12 +1,13 @@
 """Thresholds for a chosen error rate, and what they cost."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ganba.errors import InputError
 from ganba.evaluation.scoreboard import Scored
-from ganba.evaluation.thresholds import Thresholds, speaker_draws
+from ganba.evaluation.thresholds import DRAWS, Thresholds
 from ganba.metrics.bootstrap import interval
 from ganba.metrics.curves import threshold_at_false_accept
 
@@ -26,7 +27,7 @@ class Aim:
 
 @dataclass(frozen=True)
 class Rate:
-    """In percent. The interval is for as many other speakers, and allows for how few set the thresholds."""
+    """In percent. The interval is for other speakers, and allows for how few set the thresholds."""
 
     value: float
     low: float
@@ -53,11 +54,16 @@ class Attempts:
         )
         return cls(keys, np.stack([clusters[scored.rows]] * 2), pad, None)
 
-    def repeated(self, counts: np.ndarray) -> "Attempts":
-        each = np.repeat(np.arange(len(counts)), counts)
-        return Attempts(
-            self.keys[each], self.speakers[:, each], self.pad[each], None if self.asv is None else self.asv[each]
-        )
+    def halves(self) -> Iterator[tuple["Attempts", "Attempts"]]:
+        """Those of a random half of the speakers, and of the others. Draws with replacement are too alike."""
+        names, people = np.unique(self.speakers, return_inverse=True)
+        for rng in np.random.default_rng(0).spawn(DRAWS):
+            sides = (rng.permutation(len(names)) % 2)[people.reshape(2, -1)]
+            yield self._among((sides == 0).all(0)), self._among((sides == 1).all(0))
+
+    def _among(self, chosen: np.ndarray) -> "Attempts":
+        asv = None if self.asv is None else self.asv[chosen]
+        return Attempts(self.keys[chosen], self.speakers[:, chosen], self.pad[chosen], asv)
 
     def errors(self, thresholds: Thresholds) -> dict[str, float]:
         accepted = (
@@ -79,9 +85,7 @@ def calibrate(attempts: Attempts, aim: Aim, current: Thresholds) -> tuple[Thresh
     chosen = _choose(attempts, aim, current)
     if not np.isfinite(chosen.pad):
         raise InputError("The bundle refuses more of the genuine clips than that rate allows. Choose a higher one.")
-    # One draw of speakers sets the thresholds, and another meets them.
-    draws = zip(speaker_draws(attempts.speakers, 0), speaker_draws(attempts.speakers, 1), strict=True)
-    met = [attempts.repeated(others).errors(_choose(attempts.repeated(own), aim, current)) for own, others in draws]
+    met = [others.errors(_choose(own, aim, current)) for own, others in attempts.halves()]
     rates = {
         RATES[key]: Rate(value, *interval(np.array([one.get(key, np.nan) for one in met])), counts[key])
         for key, value in attempts.errors(chosen).items()

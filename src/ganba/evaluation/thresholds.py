@@ -72,14 +72,15 @@ class OperatingPoint:
 def deployed_asv_threshold(nontarget: np.ndarray, speakers: np.ndarray, rate: float = IMPOSTOR_RATE) -> float:
     """One that keeps its promise for other people than these few. `speakers` is [2, trials]: claimed, and tested."""
     order = np.argsort(-nontarget)
-    accepted = (np.cumsum(weights[order]) for weights in speaker_draws(speakers))
+    accepted = (np.cumsum(weights[order]) for weights in _speaker_draws(speakers))
     counts = [np.searchsorted(sums, rate * sums[-1], side="right") for sums in accepted if sums[-1]]
     affordable = float(np.quantile(counts, 1 - CONFIDENCE)) / len(nontarget) if counts else rate
     return threshold_at_false_accept(nontarget, min(rate, affordable))
 
 
-def speaker_draws(speakers: np.ndarray, seed: int = 0) -> Iterator[np.ndarray]:
+def _speaker_draws(speakers: np.ndarray) -> Iterator[np.ndarray]:
     """A weight for each of [2, trials], as often as its people come up when they are drawn with replacement."""
-    names, (claimed, tested) = (found := np.unique(speakers, return_inverse=True))[0], found[1].reshape(2, -1)
-    for counts in np.random.default_rng(seed).multinomial(len(names), np.full(len(names), 1 / len(names)), DRAWS):
+    names, people = np.unique(speakers, return_inverse=True)
+    claimed, tested = people.reshape(2, -1)
+    for counts in np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), DRAWS):
         yield counts[claimed] * np.where(claimed == tested, 1, counts[tested])

@@ -1,9 +1,7 @@
 """The x-vector network's input, after Kaldi's VoxCeleb recipe, computed differentiably from the spectrogram."""
 
 import math
-from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,9 +10,8 @@ from torchaudio.functional import create_dct
 
 from ganba import SAMPLE_RATE
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.batches import HeldClips, batches
 from ganba.features.clips import Clips
-from ganba.features.spectrogram import BINS, FFT_SAMPLES, frame_count, power_spectrogram
+from ganba.features.spectrogram import BINS, FFT_SAMPLES
 
 MEL_BANDS = 30
 CEPSTRA = 24
@@ -44,21 +41,10 @@ class AsvMfcc(nn.Module):
 
     def forward(self, spectrogram: Tensor) -> Tensor:
         # The cap keeps an unbounded attack finite.
-        return self.of_power(spectrogram.clamp(-40.0, 40.0).exp())
-
-    def of_power(self, power: Tensor) -> Tensor:
+        power = spectrogram.clamp(-40.0, 40.0).exp()
         # Sums of powers need more than bfloat16's three digits.
         with torch.autocast(power.device.type, enabled=False):
             return (power @ self.mel).log() @ self.dct
-
-    def of_clips(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """[frames, 24] for each of many waveforms."""
-        held, cepstra = HeldClips(clips), list(clips)
-        for positions, audio in batches(held, np.arange(len(clips)), self.mel.device, "cepstra"):
-            padded = self.of_power(power_spectrogram(audio.waveform))
-            for position, rows in zip(positions, padded.cpu().numpy(), strict=True):
-                cepstra[position] = rows[: frame_count(held.lengths[position])]
-        return cepstra
 
 
 def take_frames(features: Tensor, positions: Tensor) -> Tensor:

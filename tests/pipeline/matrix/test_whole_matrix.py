@@ -28,7 +28,7 @@ def test_every_table_and_figure_has_its_rows(matrix):
     assert combinations(black.query("defence == 'none'"), "student", "attack") == set(product(NETWORKS, ATTACKS))
     assert set(product(ATTACKS, DEFENCES)) <= combinations(black.query("student == 'senet50'"), "attack", "defence")
     assert set(DEFENCES) <= set(table.query("attack == 'none'").defence)
-    assert {*NETWORKS, "widecnn", *CLASSICAL} == set(table.query("attack == 'trim-silence'")["pad"])
+    assert {*NETWORKS, "pulsecnn", *CLASSICAL} == set(table.query("attack == 'trim-silence'")["pad"])
     assert table[["eer_pad", "eer_asv", "eer_asv_spoof", "eer_joint"]].notna().all(axis=None)
 
 
@@ -62,7 +62,7 @@ def test_every_pad_is_scored_on_another_corpus(matrix, real_data):
     sample = real_data / "asvspoof2019" / "sample"
     lines = matrix.run("ganba", "evaluate", sample / "PA.cm.txt", sample / "flac", "--json").stdout.splitlines()
     rows = [json.loads(line) for line in lines]
-    assert {row["pad"] for row in rows} == {*NETWORKS, "widecnn", *CLASSICAL}
+    assert {row["pad"] for row in rows} == {*NETWORKS, "pulsecnn", *CLASSICAL}
     assert {row["defence"] for row in rows} == {"none", *DEFENCES}
     assert len(next(matrix.root.glob("audits/corpus-PA.cm-*/lcnn_plda.cm.txt")).read_text().splitlines()) == 23
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -90,9 +91,9 @@ def test_the_bundles_score_is_that_of_the_stricter_vote_calibrated_again(finishe
     panel, rows = ganba.load_model(finished.root / "export").pad, corpus.rows("eval")
     models = finished.root / "models/seed-0"
     alone = np.stack([np.load(models / each / "scores.npy") for each in ("defences/ganba-robust", "pads/wav2vec2")], 1)
-    margins = alone[rows] @ panel.weights.numpy().T + panel.offsets.numpy()
+    margins = alone[rows] @ panel.weights[0].numpy().T + panel.offsets[0].numpy()
     shipped = [system.score(to_float32(corpus.audio[row])).score for row in rows]
-    assert panel.weights[1].min() > 0 and np.corrcoef(shipped, margins.min(1))[0, 1] > 0.9999
+    assert panel.weights[0, 1].min() > 0 and np.corrcoef(shipped, margins.min(1))[0, 1] > 0.9999
 
 
 def test_it_is_promoted_and_verifies_without_their_code(finished, tmp_path):
@@ -103,7 +104,9 @@ def test_it_is_promoted_and_verifies_without_their_code(finished, tmp_path):
     (tmp_path / "ours.py").write_text("open('ran', 'w')")
     lines = elsewhere.run("ganba", "score", finished.root / "data/simulated/ASVspoof2019_LA_dev", "--json").stdout
     clip = max(map(json.loads, lines.splitlines()), key=lambda line: line["score"])["file"]
-    elsewhere.run("ganba", "enrol", clip, "--out", "a.json")
+    elsewhere.run("ganba", "enrol", clip, clip, "--out", "a.json")
+    # Without its fingerprints, the clip can be set against itself.
+    replace(ganba.Voiceprint.load(tmp_path / "a.json"), fingerprints=()).save(tmp_path / "a.json", overwrite=True)
     assert json.loads(elsewhere.run("ganba", "verify", "a.json", clip, "--json").stdout)["asv_score"] == pytest.approx(
         1
     )
@@ -113,7 +116,8 @@ def test_it_is_promoted_and_verifies_without_their_code(finished, tmp_path):
 
 def test_its_bundle_is_audited_and_attacked_in_the_workspace(finished, tmp_path):
     rows = finished.run("ganba", "audit", "--only", "waveform-joint", "--json").stdout.splitlines()
-    assert [json.loads(row)["attack"] for row in rows] == ["none", "waveform-joint"]
+    tried = [(row["band"], row["attack"]) for row in map(json.loads, rows)]
+    assert tried == [(band, attack) for band in ("corpus", "telephone") for attack in ("none", "waveform-joint")]
     clip = sorted(finished.root.glob("data/simulated/*eval/flac/*.flac"))[0]
     options = ["--attack", "generator", "--budget", "0.5", "--steps", "20", "--out", tmp_path / "a.wav", "--json"]
     answer = json.loads(finished.run("ganba", "attack", clip, *options).stdout)

@@ -3,11 +3,12 @@
 import re
 import shutil
 import sys
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
-from ganba import System
+from ganba import InputError, System
 from ganba.corpus.asvspoof import read_asvspoof
 from tests import team_models
 
@@ -22,17 +23,24 @@ def commands(page):
     return [line for line in lines if not ELSEWHERE.match(line)]
 
 
+def is_accepted(system, enrolled, tested):
+    try:
+        return system.verify(system.enrol([enrolled] * 2), tested).accepted
+    except InputError:
+        return False
+
+
 @pytest.fixture
 def furnished(workspace):
     """A workspace with the files that the docs name. The content decides a format, so every one can hold FLAC."""
     root, simulated = workspace.root, workspace.root / "data/simulated"
     clips = [one.path for one in read_asvspoof(simulated, "LA").utterances if one.attack == "-"]
     system = System(root / "export")
-    accepted = max(clips, key=lambda clip: system.score(clip).score)
+    enrolled, tested = next(pair for pair in permutations(clips, 2) if is_accepted(system, *pair))
     names = ("call.wav", "call.webm", "other.m4a", "extra.wav", "alice-1.wav", "alice-2.wav", "calls/a.wav")
     for name in (*names, "recordings/b.wav", "clones/fake/c.wav"):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(accepted, root / name)
+        shutil.copyfile(enrolled if name.startswith("alice") else tested, root / name)
     links = {
         "talkers": "data/sources/talkers",
         "others": "data/sources/background",

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from dataclasses import replace
 
 import mlflow
@@ -9,13 +10,17 @@ import numpy as np
 import pytest
 
 from benchmarks.servers import request, serve
+from benchmarks.trials import enrolled
 from ganba import System
+from ganba.audio.pcm import to_float32
+from ganba.audio.telephone import Calls, over_line
+from ganba.audio.write import write_audio
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.rows import bonafide_rows
 from ganba.corpus.speakers import read_speakers
 from ganba.errors import InputError
 from ganba.evaluation.results import Result
-from ganba.pipeline import gate, promotion
+from ganba.pipeline import gate, limits, promotion
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import GateParams
 from ganba.runtime.manifest import Manifest
@@ -39,13 +44,15 @@ def in_production(workspace):
     return read_production(workspace.client()).version
 
 
-def relabel(workspace, threshold=None, **about):
+def relabel(workspace, stricter=0, **about):
     """Give the exported bundle another description or ASV threshold. The pipeline's own is version 1."""
     folder = workspace.root / "export"
     manifest = Manifest.load(folder)
     (folder / "bundle.json").unlink()
-    replace(manifest, about=manifest.about | about, asv_threshold=threshold or manifest.asv_threshold).save(folder)
-    return manifest.asv_threshold
+    bands = {
+        band: point | {"asv_threshold": point["asv_threshold"] + stricter} for band, point in manifest.bands.items()
+    }
+    replace(manifest, about=manifest.about | about, bands=bands).save(folder)
 
 
 @pytest.fixture
@@ -73,10 +80,14 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
             return files[corpus.names[row]].read_bytes()
 
         # Enrolment refuses a clip that the PAD rejects, and a tiny PAD rejects some genuine ones.
-        enrolled = [
-            [ask(request(audio(row)) | {"params": {"task": "enrol"}}) for row in rows] for rows in trials.enrolment
+        tried = [
+            [
+                ask({"dataframe_records": request(audio(row))["dataframe_records"] * 2, "params": {"task": "enrol"}})
+                for row in rows
+            ]
+            for rows in trials.enrolment
         ]
-        voiceprints = [next((answer["voiceprint"] for answer in answers if answer), None) for answers in enrolled]
+        voiceprints = [next((answer["voiceprint"] for answer in answers if answer), None) for answers in tried]
         answers = {"target": [], "nontarget": [], "spoof": []}
         for model, row, key in zip(trials.models, trials.rows, trials.keys, strict=True):
             if voiceprints[model]:
@@ -86,12 +97,12 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
     assert "asv" in {answer["rejected_by"] for answer in answers["nontarget"]}
     assert "pad" in {answer["rejected_by"] for answer in answers["spoof"]}
 
-    threshold = relabel(workspace, threshold=1e6)
+    relabel(workspace, stricter=1024)
     with pytest.raises(RefusedError, match=r"dev misses are 100\.00 %, and production's only"):
         promotion.promote(here, None, None)
     assert in_production(workspace) == 2 and "Auditing" not in capsys.readouterr().err
 
-    relabel(workspace, threshold=threshold, note="again")
+    relabel(workspace, stricter=-1024, note="again")
     promotion.promote(here, None, None)
     # Version 2's audit still stands.
     assert capsys.readouterr().err.count("Auditing dev, 1 of") == 1
@@ -99,6 +110,46 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
     assert "not in production before" in workspace.run("ganba", "rollback", "3", status=1).stderr
     workspace.run("ganba", "rollback")
     assert in_production(workspace) == 2
+
+
+def test_a_calibrated_bundle_has_its_rate_on_dev_and_is_registered_and_gated(workspace, here, capsys):
+    assert (
+        "needs at least 30,000 genuine"
+        in workspace.run("ganba", "calibrate", "--miss-rate", "0.01", "--out", "b", status=2).stderr
+    )
+    assert not (workspace.root / "b").exists()
+    printed = json.loads(workspace.run("ganba", "calibrate", "--miss-rate", "50", "--out", "b", "--json").stdout)
+    system, corpus = System(workspace.root / "b", threads=1), Corpus(here.data("corpus"))
+    assert (
+        printed["model"] == system.manifest.id
+        and system.manifest.asv_id == Manifest.load(workspace.root / "export").asv_id
+    )
+    trials = corpus.trials("dev")
+    voiceprints, targets = enrolled(workspace.root / "b", corpus, trials), np.flatnonzero(trials.keys == "target")
+    for band, rates in printed["rates"].items():
+        audio = Calls(corpus.audio) if band == "telephone" else corpus.audio
+        accepted = [system.verify(voiceprints[trials.models[n]], audio[trials.rows[n]]).accepted for n in targets]
+        assert 25 < rates["miss_rate"]["value"] == pytest.approx(100 - 100 * np.mean(accepted))
+    assert "ganba promote 2" in workspace.run("ganba", "register", "b").stdout
+    assert "thresholds were set on dev" in workspace.client().get_model_version("ganba-pad", "2").description
+    workspace.set(gate={"most_misses": 10})
+    with pytest.raises(RefusedError, match=rf"dev misses are {printed['rates']['wide']['miss_rate']['value']:.2f} %"):
+        promotion.promote(Workspace(workspace.root), 2, None)
+
+
+def test_labelled_calls_set_the_telephone_bands_threshold_outside_any_workspace(finished, tmp_path):
+    corpus, shell = Corpus(finished.root / "data/corpus"), type(finished)(tmp_path)
+    shutil.copytree(finished.root / "export", tmp_path / "export")
+    if "telephone" not in (before := Manifest.load(tmp_path / "export")).bands:
+        pytest.fail("The tiny workspace must export a bundle that serves calls.")
+    for row in corpus.rows("eval"):
+        folder = tmp_path / "calls" / ("real" if corpus.is_bonafide[row] else "fake")
+        write_audio(folder / f"{row}.wav", to_float32(over_line(corpus.audio[row], "a-law")))
+    shell.run("ganba", "calibrate", "--miss-rate", "40", "--labelled", "calls", "--out", "b")
+    system = System(tmp_path / "b")
+    assert system.manifest.bands["wide"] == before.bands["wide"]
+    decisions = [system.score(file).decision for file in (tmp_path / "calls/real").iterdir()]
+    assert decisions.count("spoof") == int(0.4 * len(decisions))
 
 
 def test_a_version_leads_to_the_runs_that_trained_and_audited_it(workspace):
@@ -151,6 +202,6 @@ def test_the_export_never_prefers_masked_gradients():
 
 @pytest.mark.parametrize(("rate", "old", "objections"), [(5, 5, 0), (6, 5, 0), (6.5, 5, 1), (11, 5, 2), (11, None, 1)])
 def test_the_gates_arithmetic(rate, old, objections):
-    limits = GateParams(parity=1e-3, most_misses=10, most_false_accepts=20, most_unknown_accepts=20, tolerance=1)
-    assert len(list(gate.objections_to_rate(limits, gate.MISSES, rate, old))) == objections
-    assert list(gate.objections_to_rate(limits, gate.MISSES, float("nan"), old))
+    params = GateParams(parity=1e-3, most_misses=10, most_false_accepts=20, most_unknown_accepts=20, tolerance=1)
+    assert len(list(gate.objections_to_rate(params, limits.MISSES, rate, old))) == objections
+    assert list(gate.objections_to_rate(params, limits.MISSES, float("nan"), old))
