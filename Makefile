@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
@@ -20,8 +20,8 @@ lint: .venv/.installed
 bench: .venv/.installed
 	"$(BIN)/python" -m benchmarks $(ARGS)
 
-.venv/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/.installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	"$(BIN)/python" -m pip install --quiet --upgrade pip
 	"$(BIN)/python" -m pip install --quiet --editable '.[dev]'
 	touch $@

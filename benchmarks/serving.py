@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -66,14 +65,18 @@ def _latencies(server: Server, cases: Sequence[Case], clients: int, count: int =
 
 
 def _throughput(ours: Server, theirs: Server, system: System, clips: Sequence[bytes]) -> Iterator[Row]:
-    voiceprint = system.enrol(max(clips, key=lambda clip: system.score(clip).score))
+    *clips, best = sorted(clips, key=lambda clip: system.score(clip).score)
+    voiceprint = system.enrol([best] * 2)
     judges: dict[str, tuple[Callable[[bytes], object], dict[str, str]]] = {
         "score": (system.score, {}),
         "verify": (partial(system.verify, voiceprint), {"voiceprint": voiceprint.to_json()}),
     }
     seconds = np.mean([len(decode(clip)) for clip in clips]) / SAMPLE_RATE
     for task, (judge, fields) in judges.items():
-        answers, parts = [asdict(judge(clip)) for clip in clips], [(key, text.encode()) for key, text in fields.items()]
+        answers, parts = (
+            [judge(clip).to_fields() for clip in clips],
+            [(key, text.encode()) for key, text in fields.items()],
+        )
         cases = {"ours": [], "theirs": []}
         for clip, answer in zip(clips, answers, strict=True):
             cases["ours"].append(Case(form(task, ("audio", clip), *parts), {system.manifest.id: answer}))
@@ -94,7 +97,7 @@ def _joined(clips: Sequence[bytes], seconds: int) -> bytes:
 
 def _beside_long_calls(server: Server, system: System, clips: Sequence[bytes], good: list[Case]) -> Iterator[Row]:
     call = _joined(clips, CALL_SECONDS)
-    long = Case(form("score", ("audio", call)), {system.manifest.id: asdict(system.score(call))})
+    long = Case(form("score", ("audio", call)), {system.manifest.id: system.score(call).to_fields()})
 
     def keep_calling(stop: threading.Event) -> list[float]:
         taken = []

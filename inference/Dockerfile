@@ -1,10 +1,10 @@
 # From the repository's root: docker build --file inference/Dockerfile --tag ganba-inference .
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 COPY . /source
 RUN python -m venv /opt/ganba
 RUN /opt/ganba/bin/pip install --no-cache-dir "/source/inference[registry]"
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 COPY --from=build /opt/ganba /opt/ganba
 RUN useradd --uid 10001 --create-home --home-dir /var/lib/ganba ganba
 USER 10001

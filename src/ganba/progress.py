@@ -2,14 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
 
-
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items`, with a bar once they have taken more than a moment. Logs get a slower pulse than terminals."""
     interval = 0.2 if sys.stderr.isatty() else 15.0
     yield from tqdm(items, desc=description, total=total, delay=1.0, mininterval=interval, maxinterval=30.0)

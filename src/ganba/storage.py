@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -16,8 +16,6 @@ from ganba.errors import InputError
 
 # Format 2 added the user's own models, and gave the ASV's embedder a name of its own.
 FORMAT_VERSION = 2
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 def plain_copies(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -50,7 +48,7 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     return tensors, header["description"]
 
 
-def restore(module: Module, weights: Mapping[str, Tensor], path: Path) -> Module:
+def restore[Module: nn.Module](module: Module, weights: Mapping[str, Tensor], path: Path) -> Module:
     """The module with the weights that `path` held, in eval mode."""
     try:
         module.load_state_dict(weights)

@@ -53,6 +53,11 @@ def test_gains_on_a_spectrogram_follow_their_frames(speech):
     assert (levelled - levelled.median()).abs().median() < 0.01
 
 
+def test_a_model_that_comes_after_the_speech_was_found_still_has_gradients(speech, pad):
+    audio = Audio(speech[0][None].clone().requires_grad_())
+    assert audio.speech.waveform.requires_grad and not audio.is_telephone and pad.score(audio).requires_grad
+
+
 @torch.no_grad()
 def test_a_clip_gives_the_same_alone_and_in_a_padded_batch(speech):
     torch.manual_seed(0)

@@ -31,6 +31,6 @@ def is_telephone(samples: NDArray[Any]) -> bool:
     return bool(has_cliff(np.square(np.abs(np.fft.rfft(frames))).mean(0) + 1e-20))
 
 
-def narrowed(waveform: NDArray[np.float32]) -> NDArray[np.float32]:
+def narrowed(waveform: NDArray[Any]) -> NDArray[np.float32]:
     """As after a round trip through 8 kHz."""
     return np.fft.irfft(np.fft.rfft(waveform)[: len(waveform) // 4], len(waveform)).astype(np.float32)

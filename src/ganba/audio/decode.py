@@ -5,7 +5,7 @@ import stat
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -29,8 +29,6 @@ _OPEN_OPTIONS = {
     "format_whitelist": "wav,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,nistsphere,amr",
     "protocol_whitelist": "none",
 }
-# Before version 19, PyAV refuses a file whose tags are not UTF-8 without this option, which 19 removed.
-_TAG_OPTIONS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def decode(source: Path | bytes, max_seconds: float = MAX_SECONDS, channel: Channel = None) -> NDArray[np.float32]:
@@ -114,7 +112,7 @@ def _decode_file(file: BinaryIO, max_seconds: float, channel: int | None) -> Ite
 def _open_container(file: BinaryIO, kind: str | None = None) -> InputContainer:
     file.seek(0)
     try:
-        return av.open(file, "r", kind, container_options=_OPEN_OPTIONS, **_TAG_OPTIONS)
+        return av.open(file, "r", kind, container_options=_OPEN_OPTIONS)
     except (av.FFmpegError, OSError) as error:
         raise UnusableError(
             "is not audio in a supported format, or is truncated. Give WAV, FLAC, MP3, Ogg, Opus, M4A or WebM"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ganba.audio.bands import has_cliff
 from ganba.audio.pcm import FULL_SCALE
@@ -86,21 +87,26 @@ class Audio:
         samples = self.samples - HOP_SAMPLES * (frame_count(self.samples) - frames)
         # Elsewhere a length that depends on the data would stall a GPU, or could not be exported.
         is_cut = self.waveform.device.type == "cpu" and not torch.onnx.is_in_onnx_export()
-        positions = torch.arange(int(samples.max()) if is_cut else self.waveform.shape[1], device=samples.device)
+        batch, longest = self.waveform.shape
+        hops = functional.pad(self.waveform, (0, HOP_SAMPLES))[:, : (longest // HOP_SAMPLES + 1) * HOP_SAMPLES]
+        count, width = hops.shape[1] // HOP_SAMPLES, int(samples.max()) if is_cut else longest
         # The last frame brings all of its samples, and each other one hop.
-        frame = (positions // HOP_SAMPLES)[None].minimum(frames[:, None] - 1)
-        sources = (positions + HOP_SAMPLES * (order.gather(1, frame) - frame)).clamp(max=self.waveform.shape[1] - 1)
-        centred = self.waveform.gather(1, sources) - (self.waveform.sum(1) / self.samples)[:, None]
-        return Audio((centred * gain[:, None]).clamp(-1, 1) * (positions < samples[:, None]), samples)
+        places = torch.arange(width // HOP_SAMPLES + 1, device=samples.device)
+        frame = places[None].minimum(frames[:, None] - 1)
+        sources = (order.gather(1, frame) + places - frame).clamp(max=count - 1)
+        sources = sources + count * torch.arange(batch, device=samples.device)[:, None]
+        kept = hops.reshape(-1, HOP_SAMPLES).index_select(0, sources.flatten()).reshape(batch, -1)[:, :width]
+        levelled = (kept - (self.waveform.sum(1) / self.samples)[:, None]) * gain[:, None]
+        return Audio(levelled.clamp(-1, 1) * length_mask(samples, width), samples)
 
     @cached_property
     def _speech_plan(self) -> tuple[Tensor, Tensor, Tensor]:
         """The frames with those of speech first, how many those are, and their gain."""
-        with torch.no_grad():
-            level, inside = band_level(self.spectrogram.features), self.spectrogram.mask() > 0
-            least, loudest = speech_range(level, inside)
-            kept = speech_frames(level, inside, least)
-            return kept_first(kept), kept.sum(1), 10 ** ((SPEECH_LEVEL_DB - loudest[:, 0]) / 20)
+        # Detached, and not under `no_grad`, which would keep a spectrogram without gradients for the next model.
+        level, inside = band_level(self.spectrogram.features.detach()), self.spectrogram.mask() > 0
+        least, loudest = speech_range(level, inside)
+        kept = speech_frames(level, inside, least)
+        return kept_first(kept), kept.sum(1), 10 ** ((SPEECH_LEVEL_DB - loudest[:, 0]) / 20)
 
     def mask(self) -> Tensor:
         return length_mask(self.samples, self._waveform.shape[1])

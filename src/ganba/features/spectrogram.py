@@ -1,7 +1,6 @@
 """The log-power spectrogram that serves training, attacks and the ONNX graphs."""
 
 from functools import reduce
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,10 +14,8 @@ BINS = 256
 # About the power of 16-bit rounding noise in one bin.
 POWER_FLOOR = 1e-8
 
-Counts = TypeVar("Counts", int, np.ndarray, Tensor)
 
-
-def frame_count(samples: Counts) -> Counts:
+def frame_count[Counts: (int, np.ndarray, Tensor)](samples: Counts) -> Counts:
     return 1 + (samples - WINDOW_SAMPLES) // HOP_SAMPLES
 
 

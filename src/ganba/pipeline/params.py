@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -44,10 +44,8 @@ LABELLED_ALONE = "labelled"
 GATHERED_TALKERS = "data/sources/talkers"
 GATHERED_BACKGROUND = "data/sources/background"
 
-Item = TypeVar("Item")
 
-
-def _without_repeats(items: list[Item]) -> list[Item]:
+def _without_repeats[Item](items: list[Item]) -> list[Item]:
     if len(set(items)) < len(items):
         raise ValueError("an entry is listed twice")
     return items
@@ -64,8 +62,8 @@ def _address(address: str) -> str:
     return address
 
 
-Distinct = Annotated[list[Item], AfterValidator(_without_repeats)]
-AtLeastOne = Annotated[list[Item], AfterValidator(_without_repeats), Field(min_length=1)]
+type Distinct[Item] = Annotated[list[Item], AfterValidator(_without_repeats)]
+type AtLeastOne[Item] = Annotated[list[Item], AfterValidator(_without_repeats), Field(min_length=1)]
 Address = Annotated[str, AfterValidator(_address)]
 PadName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from ganba.simulate.rooms import ENVIRONMENTS
 from ganba.simulate.sources import Source
 
 Scenario = Literal["LA", "PA"]
-Item = TypeVar("Item")
 
 DEV_SHARE, EVAL_SHARE = 0.2, 0.3
 FEWEST_IN_SPLIT = 2  # A non-target trial and a conversion both need a second speaker.
@@ -159,11 +158,11 @@ def _name_utterances(group: list[Member], prefix: str, rng: np.random.Generator)
     return [replace(member, utterances=tuple(map(named, member.utterances))) for member in group]
 
 
-def _shuffled(items: Sequence[Item], rng: np.random.Generator) -> list[Item]:
+def _shuffled[Item](items: Sequence[Item], rng: np.random.Generator) -> list[Item]:
     return [items[index] for index in rng.permutation(len(items))]
 
 
-def _deal(items: Sequence[Item], rng: np.random.Generator) -> Iterator[Item]:
+def _deal[Item](items: Sequence[Item], rng: np.random.Generator) -> Iterator[Item]:
     """Deal from a deck that is shuffled whenever it runs out, so that all items come equally often."""
     while True:
         yield from _shuffled(items, rng)

@@ -17,7 +17,6 @@ from ganba.errors import GanbaError
 from ganba.models.foreign import Foreign
 from ganba.models.modes import frozen, learning, trainable
 from ganba.progress import track
-from ganba.storage import Module
 from ganba.training.checkpoint import Checkpoint
 from ganba.training.processes import Processes
 
@@ -86,7 +85,7 @@ class Trainer:
         torch.manual_seed(int(rng.integers(2**63)))
         return rng
 
-    def new(self, make: Callable[[], Module]) -> Module:
+    def new[Module: nn.Module](self, make: Callable[[], Module]) -> Module:
         """A network whose first weights come from the seed."""
         self.seeded()
         return make().to(self.device)

@@ -22,7 +22,9 @@ PLACES: dict[str, tuple[Callable[[np.ndarray, np.ndarray], np.ndarray], tuple[fl
 def padded(spoof: np.ndarray, genuine: np.ndarray, place: str, decibels: float) -> np.ndarray:
     """From 16-bit samples to 16-bit samples, turned down where they would clip."""
     spoof, genuine = to_float32(spoof), to_float32(genuine)
-    together = PLACES[place][0](spoof, genuine * (10 ** (decibels / 20) * spoof.std() / max(genuine.std(), 1e-9)))
+    together = PLACES[place][0](
+        spoof, genuine * (10 ** (decibels / 20) * spoof.std() / max(float(genuine.std()), 1e-9))
+    )
     return to_int16(together / max(1.0, np.abs(together).max()))
 
 

@@ -30,7 +30,7 @@ class Copier:
     def __call__(self, waveform: Samples, rng: np.random.Generator) -> Samples:
         config = self.model.config
         # Twice as loud as the corpus, as the speech that such models learn from is.
-        heard = resample_poly(waveform / max(waveform.std(), 1e-9) / 16, config.sampling_rate, SAMPLE_RATE)
+        heard = resample_poly(waveform / max(float(waveform.std()), 1e-9) / 16, config.sampling_rate, SAMPLE_RATE)
         inputs = torch.tensor(heard, dtype=torch.float32, device=self.model.device)[None, None]
         remade = REMAKES[config.model_type](self.model, inputs, rng).flatten().cpu().numpy()
         copy = resample_poly(remade, SAMPLE_RATE, config.sampling_rate)[: len(waveform)]
