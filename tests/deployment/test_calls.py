@@ -17,6 +17,8 @@ from ganba.audio.bands import narrowed
 from ganba.audio.decode import decode
 from ganba.audio.pcm import to_int16
 from ganba.audio.telephone import over_line
+from ganba.audio.write import write_audio
+from ganba.evaluation.operating import Aim
 from ganba.evaluation.thresholds import Calibration, OperatingPoint
 from ganba.export.bundle import write_bundle
 from ganba.export.tandem import Tandem
@@ -25,6 +27,7 @@ from ganba.models.asv.embedder import CompactXVector
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import PadSpec
 from ganba.models.pad.loading import build_detector
+from ganba.pipeline.calibrating import calibrate_bundle
 from ganba.runtime.graphs import Graphs
 from ganba.runtime.hearing import hear
 from ganba.runtime.pooling import along_call
@@ -71,6 +74,10 @@ def test_a_bad_stretch_rejects_a_call_and_is_placed_and_length_alone_does_not(se
     scores[start : start + 6] = -9
     low = np.flatnonzero(along_call(scores, seconds, 6, 1.0) < 0)
     assert low.tolist() == list(range(start, start + 6))
+
+
+def test_genuine_speech_between_spoofs_does_not_carry_them():
+    assert along_call([-8, 5, 5] * 30, [2] * 90, 6, 1.0, penalty=1).min() < -5
 
 
 def test_a_short_call_has_the_mean_of_its_parts():
@@ -168,7 +175,7 @@ def test_enrolment_refuses_another_person(bundle, clips):
         system.enrol([clips[5], clips[3]])
 
 
-def test_each_band_is_decided_at_its_own_thresholds(people, tmp_path):
+def test_each_band_is_decided_and_calibrated_at_its_own_thresholds(people, tmp_path):
     torch.manual_seed(0)
     pad, verifier = (
         build_detector(PadSpec("pulsecnn", 64, speech_only=True)).eval(),
@@ -198,3 +205,13 @@ def test_each_band_is_decided_at_its_own_thresholds(people, tmp_path):
     np.testing.assert_allclose(margins, [[0.2, 1], [0.5, -2]], atol=2e-3)
     assert ganba.load_pad(tmp_path)(audios[1].waveform).item() == pytest.approx(found[1].pad_score, abs=1e-3)
     assert found[0].speech_seconds < found[0].seconds - 2 and system.manifest.served_bands == ["wide", "telephone"]
+
+    # Labelled audio of one band then moves that band's threshold alone, outside any workspace.
+    for number, clip in enumerate(clip for person in people[:2] for clip in person):
+        folder = tmp_path / "calls" / ("real" if number < 10 else "fake")
+        write_audio(folder / f"{number}.wav", over_line(to_int16(clip), "a-law") / 32768)
+    printed = calibrate_bundle(str(tmp_path), [], Aim(0.4, True), [tmp_path / "calls"], tmp_path / "new")
+    calibrated = System(tmp_path / "new", "cpu", 1)
+    assert calibrated.manifest.bands["wide"] == system.manifest.bands["wide"]
+    assert [calibrated.score(file).decision for file in (tmp_path / "calls/real").iterdir()].count("spoof") == 4
+    assert printed["rates"]["telephone"]["miss_rate"]["value"] == pytest.approx(40)

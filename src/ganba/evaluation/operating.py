@@ -46,13 +46,18 @@ class Attempts:
 
     @classmethod
     def of(cls, scored: Scored, clusters: np.ndarray, is_refused: np.ndarray) -> "Attempts":
-        if len(scored.keys):
-            return cls(scored.keys, np.stack([scored.claimed, scored.tested]), scored.trial_pad, scored.asv)
-        keys, pad = (
-            np.where(scored.is_bonafide, "target", "spoof"),
-            np.where(is_refused[scored.rows], -np.inf, scored.pad),
+        keys, people = np.where(scored.is_bonafide, "target", "spoof"), np.stack([clusters[scored.rows]] * 2)
+        pad = np.where(is_refused[scored.rows], -np.inf, scored.pad)
+        if not len(scored.keys):
+            return cls(keys, people, pad, None)
+        # A spoof that claims nobody is taken to pass the ASV.
+        alone = ~scored.is_bonafide & ~np.isin(scored.rows, scored.trial_rows)
+        return cls(
+            np.append(scored.keys, keys[alone]),
+            np.hstack([[scored.claimed, scored.tested], people[:, alone]]),
+            np.append(scored.trial_pad, pad[alone]),
+            np.append(scored.asv, np.full(alone.sum(), np.inf)),
         )
-        return cls(keys, np.stack([clusters[scored.rows]] * 2), pad, None)
 
     def halves(self) -> Iterator[tuple["Attempts", "Attempts"]]:
         """Those of a random half of the speakers, and of the others. Draws with replacement are too alike."""

@@ -36,7 +36,7 @@ def new_audit(job: Job, subject: Subject, settings: AuditSettings) -> Audit:
     board, surrogate = subject.board, load_pad(job, job.models("surrogate"))
     model = (weights_tags(subject), subject.labels, board.deployed_thresholds, board.alignment)
     # The scores stand for any code of the user's, which is not among the weights.
-    scores = board.score("dev").pad.tobytes()
+    scores = board.score("dev").pad.tobytes() + board.is_left_out.tobytes()
     inputs = digest(
         model, scores, weights_digest(surrogate), settings, job.seed, data_hash(job.workspace), code_digest("audit")
     )

@@ -6,9 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from ganba.audio.bands import TELEPHONE, WIDE, is_telephone
-from ganba.audio.telephone import Calls
 from ganba.corpus.corpus import Corpus
-from ganba.corpus.rows import bonafide_rows, sample_rows, spoof_rows
+from ganba.corpus.rows import bonafide_rows, spoof_rows
 
 BAND_CLIPS = 200
 # Of each split. Its other spoofs are not scored in that band.
@@ -16,13 +15,16 @@ LEAST_SPOOFS, SPOOF_SHARE = 400, 0.25
 
 
 def own_bands(corpus: Corpus) -> list[str]:
-    """Those of its train split, the more common first."""
-    share = np.mean([is_telephone(corpus.audio[row]) for row in sample_rows(corpus.rows("train"), BAND_CLIPS)])
+    """Those of its bona fide train speech, the more common first."""
+    share = np.mean([is_telephone(corpus.audio[row]) for row in bonafide_rows(corpus, "train", BAND_CLIPS)])
     shares = {WIDE: 1 - share, TELEPHONE: share}
     return [band for band in sorted(shares, key=lambda band: -shares[band]) if shares[band]]
 
 
 def as_calls(corpus: Corpus) -> Corpus:
+    # Here, as SciPy's filters take a second to import, and most stages make no call.
+    from ganba.audio.telephone import Calls
+
     calls = copy.copy(corpus)
     calls.audio = cast(Any, Calls(corpus.audio))
     return calls

@@ -16,6 +16,8 @@ from ganba.runtime.utterances import Piece, SpeechFinder
 
 # Of speech. Ten seconds of a spoof hold at least the first, and the second is ample for the ASV.
 PAD_STRETCH_SECONDS, ASV_STRETCH_SECONDS = 6.0, 12.0
+# As within a clip: what is half spoof scores as its spoof does.
+PAD_PENALTY = 1.0
 
 Listener = Callable[[Waveform], None]
 
@@ -62,7 +64,7 @@ def hear(graphs: Graphs, recording: Recording, spread: float, listener: Listener
         raise recording.refused(Refusal.NOT_SPEECH if finder.has_sound else Refusal.SILENT)
     if bands.total() < MIN_SPEECH_SECONDS * SAMPLE_RATE:
         raise recording.refused(Refusal.TOO_LITTLE_SPEECH)
-    pooled = along_call(scores, [seconds for _, seconds in spans], PAD_STRETCH_SECONDS, spread).tolist()
+    pooled = along_call(scores, [seconds for _, seconds in spans], PAD_STRETCH_SECONDS, spread, PAD_PENALTY).tolist()
     segments = (
         Segment(round(at, 2), round(at + span, 2), score) for (at, span), score in zip(spans, pooled, strict=True)
     )

@@ -38,7 +38,8 @@ def finish(waveform: Samples, original: Samples, rng: np.random.Generator) -> Sa
     speech[-FADE_SAMPLES:] *= fade[FADE_SAMPLES:]
     noise = rng.standard_normal(len(speech), np.float32) * 10 ** (-rng.uniform(*NOISE_BELOW_SPEECH_DB) / 20)
     speech = speech / max(float(speech.std()), 1e-9) + noise
-    speech = narrowed(speech) if is_telephone(original) else speech
+    if is_telephone(original):
+        speech[:] = narrowed(speech)
     speech -= speech.mean()  # The fades bring a little offset back, and more where there is bass.
     return speech * min(10 ** (rng.uniform(*LEVEL_DBFS) / 20), HIGHEST_PEAK / float(np.abs(speech).max()))
 

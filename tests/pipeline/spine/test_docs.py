@@ -3,7 +3,7 @@
 import re
 import shutil
 import sys
-from itertools import permutations
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,8 +14,8 @@ from tests import team_models
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-# A server, the full audit, and what needs an earlier promotion or a server's log.
-ELSEWHERE = re.compile(r"ganba (ui|serve|drift|rollback|promote$|audit --full)")
+# A server, the full audit, and what needs an earlier promotion, a server's log or more speakers.
+ELSEWHERE = re.compile(r"ganba (ui|serve|drift|rollback|calibrate|promote$|audit --full)")
 
 
 def commands(page):
@@ -23,20 +23,25 @@ def commands(page):
     return [line for line in lines if not ELSEWHERE.match(line)]
 
 
-def is_accepted(system, enrolled, tested):
-    try:
-        return system.verify(system.enrol([enrolled] * 2), tested).accepted
-    except InputError:
-        return False
+@pytest.fixture(scope="module")
+def accepted_pair(finished):
+    """A clip to enrol, and another that then passes. The tiny system accepts few."""
+    utterances = read_asvspoof(finished.root / "data/simulated", "LA").utterances
+    system = System(finished.root / "export", threads=1)
+    clips = [one.path for one in utterances if system.score(one.path).decision == "bonafide"]
+    voiceprints = ((clip, system.enrol([clip] * 2)) for clip in clips)
+    for (enrolled, voiceprint), tested in ((pair, clip) for pair in voiceprints for clip in clips):
+        with suppress(InputError):
+            if system.verify(voiceprint, tested).accepted:
+                return enrolled, tested
+    pytest.fail("The tiny system accepts nobody.")
 
 
 @pytest.fixture
-def furnished(workspace):
+def furnished(workspace, accepted_pair):
     """A workspace with the files that the docs name. The content decides a format, so every one can hold FLAC."""
     root, simulated = workspace.root, workspace.root / "data/simulated"
-    clips = [one.path for one in read_asvspoof(simulated, "LA").utterances if one.attack == "-"]
-    system = System(root / "export")
-    enrolled, tested = next(pair for pair in permutations(clips, 2) if is_accepted(system, *pair))
+    enrolled, tested = accepted_pair
     names = ("call.wav", "call.webm", "other.m4a", "extra.wav", "alice-1.wav", "alice-2.wav", "calls/a.wav")
     for name in (*names, "recordings/b.wav", "clones/fake/c.wav"):
         (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from dataclasses import replace
 
 import mlflow
@@ -12,9 +11,7 @@ import pytest
 from benchmarks.servers import request, serve
 from benchmarks.trials import enrolled
 from ganba import System
-from ganba.audio.pcm import to_float32
-from ganba.audio.telephone import Calls, over_line
-from ganba.audio.write import write_audio
+from ganba.audio.telephone import Calls
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.rows import bonafide_rows
 from ganba.corpus.speakers import read_speakers
@@ -135,21 +132,6 @@ def test_a_calibrated_bundle_has_its_rate_on_dev_and_is_registered_and_gated(wor
     workspace.set(gate={"most_misses": 10})
     with pytest.raises(RefusedError, match=rf"dev misses are {printed['rates']['wide']['miss_rate']['value']:.2f} %"):
         promotion.promote(Workspace(workspace.root), 2, None)
-
-
-def test_labelled_calls_set_the_telephone_bands_threshold_outside_any_workspace(finished, tmp_path):
-    corpus, shell = Corpus(finished.root / "data/corpus"), type(finished)(tmp_path)
-    shutil.copytree(finished.root / "export", tmp_path / "export")
-    if "telephone" not in (before := Manifest.load(tmp_path / "export")).bands:
-        pytest.fail("The tiny workspace must export a bundle that serves calls.")
-    for row in corpus.rows("eval"):
-        folder = tmp_path / "calls" / ("real" if corpus.is_bonafide[row] else "fake")
-        write_audio(folder / f"{row}.wav", to_float32(over_line(corpus.audio[row], "a-law")))
-    shell.run("ganba", "calibrate", "--miss-rate", "40", "--labelled", "calls", "--out", "b")
-    system = System(tmp_path / "b")
-    assert system.manifest.bands["wide"] == before.bands["wide"]
-    decisions = [system.score(file).decision for file in (tmp_path / "calls/real").iterdir()]
-    assert decisions.count("spoof") == int(0.4 * len(decisions))
 
 
 def test_a_version_leads_to_the_runs_that_trained_and_audited_it(workspace):

@@ -50,8 +50,9 @@ class CompactXVector(Embedder):
         clips = audio if isinstance(audio, Clips) else audio.speech.spectrogram
         if self.training:
             return self.network(clips)
-        narrow = clips.replaced(clips.features + telephone_loss(bin_hertz(clips.features.device)))
-        return (self.network(clips) + self.network(narrow)) / 2
+        narrow = clips.features + telephone_loss(bin_hertz(clips.features.device))
+        both = self.network(Clips(torch.cat([clips.features, narrow]), clips.frames.repeat(2)))
+        return both.reshape(2, -1, self.width).mean(0)
 
 
 class ForeignEmbedder(Embedder):
