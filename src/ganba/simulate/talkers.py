@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +21,7 @@ from ganba.simulate.staging import staged
 Track = NDArray[np.float64]
 
 # The first three formants of a long vocal tract, in hertz.
-VOWELS = (
-    (280, 2250, 2950),
-    (420, 1980, 2580),
-    (580, 1760, 2470),
-    (720, 1150, 2460),
-    (520, 880, 2430),
-    (320, 860, 2260),
-    (500, 1450, 2450),
-)
+VOWELS = ((280, 2250, 2950), (580, 1760, 2470), (720, 1150, 2460), (320, 860, 2260))
 UPPER_FORMANTS = (3450, 4400, 5350, 6250)
 BANDWIDTHS = (80, 100, 140, 200, 260, 340, 450)
 CLIP_S = (1.5, 3.0)
@@ -71,9 +64,9 @@ def draw_talker(gender: str, rng: np.random.Generator) -> Talker:
     female = gender == "f"
     formants = np.column_stack([VOWELS, np.tile(UPPER_FORMANTS, (len(VOWELS), 1))])
     tract = rng.uniform(1.05, 1.18) if female else rng.uniform(0.92, 1.05)
-    shape = rng.uniform(0.95, 1.05, len(BANDWIDTHS))
+    shape = rng.uniform(0.93, 1.07, len(BANDWIDTHS))
     accent = np.ones_like(formants, dtype=float)
-    accent[:, :3] = rng.uniform(0.92, 1.08, (len(VOWELS), 3))
+    accent[:, :3] = rng.uniform(0.87, 1.13, (len(VOWELS), 3))
     return Talker(
         gender=gender,
         pitch_hz=rng.uniform(165, 255) if female else rng.uniform(85, 150),
@@ -108,12 +101,14 @@ def _articulate(talker: Talker, frames: int, rng: np.random.Generator) -> tuple[
     """Formants, voicing, frication and pitch accents for each frame of a run of consonant-vowel syllables."""
     formants = np.tile(talker.formants_hz[-1], (frames, 1))
     voicing, frication, accents = np.zeros((3, frames))
+    # In turn, so that two seconds show all of a talker's accent, even by telephone.
+    vowels = cycle(rng.permutation(len(VOWELS)))
     start, end = int(rng.uniform(0.05, 0.25) * FRAME_RATE), frames - int(rng.uniform(0.05, 0.25) * FRAME_RATE)
     while end - start > 0.1 * FRAME_RATE:
         stop = min(end, start + int(talker.syllable_s * rng.uniform(0.7, 1.4) * FRAME_RATE))
         vowel = start + int((stop - start) * rng.uniform(0.25, 0.4))
         variation = rng.normal(1, 0.012, len(BANDWIDTHS))
-        formants[start:] = talker.formants_hz[rng.integers(len(VOWELS))] * variation
+        formants[start:] = talker.formants_hz[next(vowels)] * variation
         voicing[vowel:stop] = rng.uniform(0.6, 1)
         accents[start:] = rng.normal(0, talker.pitch_range)
         match rng.choice(["fricative", "plosive", "nasal"]):

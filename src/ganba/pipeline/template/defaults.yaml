@@ -74,9 +74,9 @@ asv:
   network: compact-tdnn  # Or tdnn, the paper's.
   width: 64
   lda_size: 48
-  crop_frames: 128
-  steps: 900
-  batch_size: 48
+  crop_frames: 110
+  steps: 700
+  batch_size: 40
   learning_rate: 0.004
   margin: 0.15
   bvector_steps: 300
