@@ -1,3 +1,4 @@
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from ganba.evaluation.thresholds import Calibration
 from ganba.training.checkpoint import Checkpoint
 from ganba.training.crops import crop
 from ganba.training.loop import DivergedError, Objective, Trainer
+from ganba.training.optimiser import AdamW
 
 
 class StoppedError(Exception):
@@ -86,3 +88,19 @@ def test_a_perfect_split_puts_the_threshold_mid_gap():
 
 def test_calibration_never_turns_scores_round(rng):
     assert Calibration.fit(rng.normal(0, 1, 100), rng.normal(2, 1, 100)).scale > 0
+
+
+def test_the_optimiser_is_torchs():
+    ours = torch.nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
+    theirs, image = copy.deepcopy(ours), torch.randn(2, 3, 5, 5)
+    optimiser, reference = (
+        AdamW(list(ours.parameters()), 0.1),
+        torch.optim.AdamW(theirs.parameters(), 0.01, weight_decay=0.1),
+    )
+    for _ in range(5):
+        for network in (ours, theirs):
+            network(image).square().sum().backward()
+        optimiser.step(0.01)
+        reference.step()
+        reference.zero_grad()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ganba.errors import InputError
-from ganba.metrics.curves import Floats, as_scores, closest_index, distinct_thresholds, rejected_counts
+from ganba.metrics.curves import Floats, as_scores, distinct_thresholds, rejected_counts
 
 Indices = NDArray[np.intp]
 
 RESAMPLES = 1000
+# Resamples are worked on together, in arrays of up to about this many values.
+MOST_VALUES = 1 << 18
 
 
 def eer_interval(
@@ -38,25 +40,20 @@ class _SortedClass:
     A resample is a weight per group. It finds the two marks round the EER, then looks only at the trials between them.
     """
 
-    def __init__(self, scores: Floats, groups: Indices, thresholds: Floats, marks: Indices) -> None:
+    def __init__(self, scores: Floats, groups: Indices, group_count: int, thresholds: Floats, marks: Indices) -> None:
         if scores.size != groups.size:
             raise InputError(f"There are {scores.size} scores but {groups.size} speakers: give one for each trial.")
         self.groups = groups[np.argsort(scores)]
         self.rejected = rejected_counts(scores, thresholds)
-        self.block_count = marks.size
         blocks = np.searchsorted(self.rejected[marks], np.arange(scores.size), side="right")
-        cells, self.cell_sizes = np.unique(self.groups * marks.size + blocks, return_counts=True)
-        self.cell_groups, self.cell_blocks = np.divmod(cells, marks.size)
+        cells = np.bincount(self.groups * marks.size + blocks, minlength=group_count * marks.size)
+        self.rejected_at_marks = cells.reshape(group_count, -1).cumsum(1, dtype=np.float64)
 
-    def rejected_at_marks(self, weights: Indices) -> Floats:
-        in_cells = weights[self.cell_groups] * self.cell_sizes
-        return np.bincount(self.cell_blocks, in_cells, self.block_count).cumsum(dtype=np.float64)
-
-    def rejected_since(self, weights: Indices, first: int, last: int) -> Indices:
-        """The further weight rejected at each threshold from `first` to `last`."""
+    def rejected_since(self, weights: Floats, first: int, last: int) -> Floats:
+        """[resamples, thresholds]: the further weight rejected at each from `first` to `last`."""
         counts = self.rejected[first : last + 1]
-        running = np.concatenate(([0], weights[self.groups[counts[0] : counts[-1]]].cumsum()))
-        return running[counts - counts[0]]
+        running = weights[:, self.groups[counts[0] : counts[-1]]].cumsum(1)
+        return np.pad(running, ((0, 0), (1, 0)))[:, counts - counts[0]]
 
 
 def resample_eers(
@@ -74,28 +71,35 @@ def resample_eers(
     # This many blocks balance the coarse and the fine step.
     blocks = max(16, math.isqrt(thresholds.size // max(names.size, 1)))
     marks = np.linspace(0, thresholds.size - 1, blocks + 1).astype(np.intp)
-    positives = _SortedClass(positive, codes[: positive_groups.size], thresholds, marks)
-    negatives = _SortedClass(negative, codes[positive_groups.size :], thresholds, marks)
+    positives = _SortedClass(positive, codes[: positive_groups.size], names.size, thresholds, marks)
+    negatives = _SortedClass(negative, codes[positive_groups.size :], names.size, thresholds, marks)
     if names.size < 2:
         return np.empty(0)
-    generator = np.random.default_rng(seed)
-    draws = (
-        np.bincount(generator.integers(names.size, size=names.size), minlength=names.size) for _ in range(resamples)
-    )
-    return np.array([_weighted_eer(positives, negatives, marks, weights) for weights in draws])
+    generator, eers = np.random.default_rng(seed), []
+    at_once = max(1, MOST_VALUES // max(names.size, (positive.size + negative.size) // blocks))
+    for done in range(0, resamples, at_once):
+        draws = generator.integers(names.size, size=(min(at_once, resamples - done), names.size))
+        cells = draws + names.size * np.arange(len(draws))[:, None]
+        weights = np.bincount(cells.ravel(), minlength=draws.size).reshape(draws.shape).astype(np.float64)
+        eers.append(_weighted_eers(positives, negatives, marks, weights))
+    return np.concatenate(eers)
 
 
-def _weighted_eer(positives: _SortedClass, negatives: _SortedClass, marks: Indices, weights: Indices) -> float:
-    missed, stopped = positives.rejected_at_marks(weights), negatives.rejected_at_marks(weights)
-    positive_total, negative_total = missed[-1], stopped[-1]
-    if not positive_total or not negative_total:
-        return math.nan
-    block = max(int(np.argmax(missed / positive_total >= (negative_total - stopped) / negative_total)) - 1, 0)
-    first, last = marks[block], marks[block + 1]
-    miss = (missed[block] + positives.rejected_since(weights, first, last)) / positive_total
-    false_accept = (negative_total - stopped[block] - negatives.rejected_since(weights, first, last)) / negative_total
-    index = closest_index(miss, false_accept)
-    return float(50 * (miss[index] + false_accept[index]))
+def _weighted_eers(positives: _SortedClass, negatives: _SortedClass, marks: Indices, weights: Floats) -> Floats:
+    """One for each row of `weights`, which is NaN where that has no trial of a class."""
+    missed, stopped = weights @ positives.rejected_at_marks, weights @ negatives.rejected_at_marks
+    is_whole = (missed[:, -1] > 0) & (stopped[:, -1] > 0)
+    positive_totals, negative_totals = missed[:, -1:].clip(1), stopped[:, -1:].clip(1)
+    blocks = (np.argmax(missed / positive_totals >= (negative_totals - stopped) / negative_totals, axis=1) - 1).clip(0)
+    eers = np.full(len(weights), np.nan)
+    for block in np.unique(blocks[is_whole]):
+        rows = is_whole & (blocks == block)
+        span, totals = (weights[rows], marks[block], marks[block + 1]), negative_totals[rows]
+        miss = (missed[rows, block, None] + positives.rejected_since(*span)) / positive_totals[rows]
+        false_accept = (totals - stopped[rows, block, None] - negatives.rejected_since(*span)) / totals
+        closest = np.abs(miss - false_accept).argmin(1, keepdims=True)
+        eers[rows] = 50 * np.take_along_axis(miss + false_accept, closest, axis=1)[:, 0]
+    return eers
 
 
 def interval(values: Floats) -> tuple[float, float]:

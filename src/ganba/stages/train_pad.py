@@ -8,7 +8,6 @@ from ganba.evaluation.results import NONE
 from ganba.pipeline.job import Job, start_job
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.own_models import new_detector
-from ganba.pipeline.pretrained import train_pretrained
 from ganba.pipeline.subjects import store_pad
 from ganba.training.pad import train_pad
 
@@ -31,6 +30,9 @@ def _train(job: Job, name: str, folder: Path) -> None:
     with job.training(f"train_{name}", {"pad": name, "defence": NONE}, logged) as (trainer, tracked):
         pad = trainer.new(lambda: new_detector(job.params, name).eval())
         if pretrained:
+            # Here, to spare the other PADs its slow imports.
+            from ganba.pipeline.pretrained import train_pretrained
+
             train_pretrained(job, pad, pretrained, trainer)
         elif not address:
             train_pad(pad, job.crops, job.params.pad, trainer)

@@ -1,14 +1,13 @@
 """The state of an unfinished training, from which it resumes."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from torch import Tensor, nn
-from torch.optim import Optimizer
 
 from ganba.storage import load_tensors, save_tensors
+from ganba.training.optimiser import AdamW
 
 
 @dataclass(frozen=True)
@@ -19,15 +18,14 @@ class Checkpoint:
     inputs: str
     every_seconds: float
 
-    def save(self, step: int, state: nn.Module, optimisers: Sequence[Optimizer]) -> None:
+    def save(self, step: int, state: nn.Module, optimisers: Sequence[AdamW]) -> None:
         tensors = {f"state/{name}": tensor for name, tensor in state.state_dict().items()}
         for index, optimiser in enumerate(optimisers):
-            for parameter, moments in optimiser.state_dict()["state"].items():
-                tensors |= {f"{index}/{parameter}/{name}": tensor for name, tensor in moments.items()}
+            tensors |= {f"{index}/{name}": tensor for name, tensor in optimiser.moments.items()}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         save_tensors(self.path, tensors, {"step": step, "inputs": self.inputs})
 
-    def restore(self, state: nn.Module, optimisers: Sequence[Optimizer]) -> int:
+    def restore(self, state: nn.Module, optimisers: Sequence[AdamW]) -> int:
         """Load the checkpoint if it fits, and return the number of steps done."""
         if not self.path.exists():
             return 0
@@ -36,14 +34,8 @@ class Checkpoint:
             return 0
         state.load_state_dict(_under(tensors, "state/"))
         for index, optimiser in enumerate(optimisers):
-            parameters = optimiser.param_groups[0]["params"]
-            moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
-            for key, tensor in _under(tensors, f"{index}/").items():
-                position, name = key.split("/")
-                # Fused optimisers need each moment in its parameter's memory layout, which the file does not keep.
-                like = tensor if name == "step" else parameters[int(position)].detach()
-                moments[int(position)][name] = like.clone().copy_(tensor)
-            optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+            for name, tensor in _under(tensors, f"{index}/").items():
+                optimiser.moments[name].copy_(tensor)
         return description["step"]
 
 

@@ -18,6 +18,7 @@ from ganba.models.foreign import Foreign
 from ganba.models.modes import frozen, learning, trainable
 from ganba.progress import track
 from ganba.training.checkpoint import Checkpoint
+from ganba.training.optimiser import AdamW
 from ganba.training.processes import Processes
 
 CURVE_POINTS = 50
@@ -99,10 +100,7 @@ class Trainer:
     ) -> None:
         """Train the objectives' modules in place, and leave them in eval mode. Frozen parameters stay as they are."""
         state = nn.ModuleList([*(objective.module for objective in objectives), *also_keep]).to(self.device).eval()
-        optimisers = [
-            torch.optim.AdamW(trainable(objective.module), weight_decay=objective.weight_decay, fused=True)
-            for objective in objectives
-        ]
+        optimisers = [AdamW(trainable(objective.module), objective.weight_decay) for objective in objectives]
         done = self.checkpoint.restore(state, optimisers) if self.checkpoint else 0
         if done:
             print(f"Resuming {self.name} from step {done}", file=sys.stderr)
@@ -115,8 +113,7 @@ class Trainer:
                 draw = Draw(step, self.seeded(step + 1, self.processes.rank), self.processes)
                 for objective, replica, optimiser in zip(objectives, replicas, optimisers, strict=True):
                     if step >= objective.first_step:
-                        optimiser.param_groups[0]["lr"] = objective.rate_at(step, steps)
-                        loss = self._step(objective, replica, optimiser, draw)
+                        loss = self._step(objective, replica, optimiser, draw, objective.rate_at(step, steps))
                         losses.setdefault(f"loss_{objective.name}", []).append(loss)
                 due = self.checkpoint is not None and time.monotonic() - saved_at >= self.checkpoint.every_seconds
                 # Reading a loss stalls a GPU, so they are checked in groups, and always before a checkpoint.
@@ -144,15 +141,14 @@ class Trainer:
         is_foreign = any(isinstance(part, Foreign) for part in module.modules())
         return DistributedDataParallel(module, find_unused_parameters=is_foreign)
 
-    def _step(self, objective: Objective, replica: nn.Module, optimiser: torch.optim.Optimizer, draw: Draw) -> Tensor:
-        parameters = optimiser.param_groups[0]["params"]
+    def _step(self, objective: Objective, replica: nn.Module, optimiser: AdamW, draw: Draw, rate: float) -> Tensor:
+        parameters = optimiser.parameters
         with learning(objective.module, parameters):
             with mixed_precision(self.device):
                 loss = objective.loss(replica, draw)
             loss.backward(inputs=parameters)
             nn.utils.clip_grad_norm_(parameters, GRADIENT_NORM_LIMIT)
-            optimiser.step()
-            optimiser.zero_grad()
+            optimiser.step(rate)
         return loss.detach()
 
     def _finite_means(self, losses: Mapping[str, list[Tensor]], step: int) -> dict[str, float]:

@@ -101,8 +101,8 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
 
     relabel(workspace, stricter=-1024, note="again")
     promotion.promote(here, None, None)
-    # Version 2's audit still stands.
-    assert capsys.readouterr().err.count("Auditing dev, 1 of") == 1
+    # It has version 2's weights and thresholds, so that audit stands for both.
+    assert "Auditing" not in capsys.readouterr().err
     assert in_production(workspace) == 4
     assert "not in production before" in workspace.run("ganba", "rollback", "3", status=1).stderr
     workspace.run("ganba", "rollback")

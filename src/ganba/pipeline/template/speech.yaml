@@ -9,7 +9,7 @@ classical:
 corpus: {source: librispeech}
 gather: {clips: 16, background_speakers: 0}
 simulation: {enrolment_clips: 5, spoofs_per_clip: 3, methods: null}
-asv: {width: 192, lda_size: 150, crop_frames: 100, steps: 11000, batch_size: 48, bvector_steps: 600, room_share: 0.15}
+asv: {width: 192, lda_size: 150, crop_frames: 100, steps: 7000, batch_size: 48, bvector_steps: 600, room_share: 0.15}
 pad: {window_frames: 128, lcnn_widths: [8, 8, 16, 16, 24, 24, 32, 32, 32], steps: 2000, batch_size: 24, learning_rate: 0.003}
 fgsm: {sweep: [0.1, 0.5, 2.0, 5.0]}
 pgd: {sweep: [0.1, 0.5, 2.0, 5.0], steps: 10}
