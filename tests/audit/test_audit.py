@@ -202,8 +202,12 @@ def test_codecs_change_a_clip_slightly_and_keep_its_length(audit, codec):
     assert 0.9 < np.corrcoef(clip, coded)[0, 1] < 1 - 1e-6
 
 
-def test_the_attackers_cost_is_the_least_budget_that_passes_half(audit, findings):
-    (finding,) = (one for one in findings if one.labels.attack == "half-pass")
+def test_the_attackers_cost_is_the_least_budget_that_passes_half(make_audit, lcnn):
+    audit = make_audit(lcnn)
+    # No spoof passes this PAD unattacked.
+    audit.board.deployed_thresholds = Thresholds(float(audit.board.score("eval").spoof.max()) + 1, 0)
+    audit = Audit(replace(audit.subject), audit.settings, audit.attacker.prepared.data, lcnn, audit.trainer)
+    _, finding = audit.carry_out(choose(audit.attacker, ["half-pass"]), "eval")
     victim, decibels = audit.subject.victim, judged(audit, [finding])[0].figures["signal_to_change"]
     assert np.mean(finding.changed.pad_scores >= victim.pad_bar.threshold) >= 0.5
     fainter = adaptive_pgd(SampleBudget(10 ** (-(decibels + 6) / 20)), audit.settings.pgd_steps)

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+from dataclasses import replace
 
 import kaldi_native_fbank as kaldi
 import numpy as np
@@ -250,7 +251,7 @@ def test_their_bundle_gives_their_scores_and_needs_none_of_their_files(clips, tm
     assert write_bundle(bundle, tandem, {}, [clip.numpy() for clip in clips]) < 1e-3
     (tmp_path / "speaker.onnx").unlink()
     system = ganba.System(bundle)
-    voiceprint = system.enrol(clips[0].numpy())
+    voiceprint = replace(system.enrol([clips[0].numpy()] * 2), fingerprints=())
     assert [system.verify(voiceprint, clip.numpy()).accepted for clip in clips] == [True, False, False]
     batch = torch.stack([clip[:9000] for clip in clips])
     (scores,) = onnxruntime.InferenceSession(bundle / "pad.onnx").run(None, {"waveform": batch.numpy()})

@@ -115,8 +115,9 @@ def _change(labels: Labels, scored: Scored, board: Scoreboard, changed: Changed,
     }
     if changed.sizes is not None:
         figures["perturbation_rms"] = float(changed.sizes.mean())
-        if labels.attack == HALF_PASS:
-            figures["signal_to_change"] = -20 * np.log10(max(float(np.median(changed.sizes)), 1e-9))
+        # Where half pass with no change, it costs the attacker nothing that decibels can state.
+        if labels.attack == HALF_PASS and (size := float(np.median(changed.sizes))):
+            figures["signal_to_change"] = -20 * np.log10(size)
     return figures
 
 

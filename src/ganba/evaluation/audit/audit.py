@@ -45,8 +45,8 @@ from ganba.training.crops import TrainCrops
 from ganba.training.loop import Trainer
 
 TIMED_STEPS = 3
-# Against the clip's RMS. Five halvings place the attacker's cost within 2.5 dB.
-HALF_PASS_DECIBELS, HALVINGS = (-80.0, 0.0), 5
+# Against the clip's RMS. The least is about one 16-bit level, and five halvings place the cost within 2 dB.
+HALF_PASS_DECIBELS, HALVINGS = (-64.0, 0.0), 5
 QUICK_BONAFIDE = 60
 # A waveform loses a little of its score when it is rounded to 16 bits.
 ROUNDING_ROOM = 0.5

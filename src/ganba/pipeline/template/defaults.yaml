@@ -127,7 +127,7 @@ robust:  # The defence ganba-robust.
   network: pulsecnn  # Or any of our other PADs, or your own if it is the first of pads.
   window_frames: 64
   floor_decibels: 23.0  # Below a window's mean power. null means no floor, but for pulsecnn 30.
-  steps: 900
+  steps: 1200
   batch_size: 32
   learning_rate: 0.003
   attack_steps: 1
@@ -140,7 +140,7 @@ robust:  # The defence ganba-robust.
   generator_life: 300  # Steps before a new generator takes over.
   other_spoof_share: 0.05  # Of the spoofs: neural and labelled ones, where there are any.
   mixed_share: 0.12  # Of the spoofs: with genuine speech under them.
-  background_share: 0.0  # Of both classes: the background's speech, and spoofs of it. LA alone.
+  background_share: 0.55  # Of both classes: the background's speech, and spoofs of it. LA alone.
   elsewhere_share: 0.15  # With another room or microphone. LA alone.
   noisy_share: 0.25
   eight_bit_share: 0.1
