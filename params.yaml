@@ -67,7 +67,9 @@ neural:
       - en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx
       - en/en_US/john/medium/en_US-john-medium.onnx
       - en/en_GB/cori/high/en_GB-cori-high.onnx
-telephone_share: 0.3  # Of the audio that trains the ASV, ganba-robust and pretrained PADs. At 0, calls are refused.
+# Of the audio that trains the ASV, ganba-robust and pretrained PADs. At 0, telephone audio is refused.
+# 0.3 serves it, but the demo's training is too short to hold that band against an attacker.
+telephone_share: 0.0
 
 # A frame is 10 ms.
 asv:

@@ -15,3 +15,4 @@ robust: {window_frames: 32, steps: 6, batch_size: 16, attack_steps: 1, generator
 audit:
   surrogate_steps: 2
   quick: {spoofs: 2, pgd_steps: 1, generator_steps: 2, filter_steps: 2, queries: 2}
+telephone_share: 0.3

@@ -25,7 +25,7 @@ CAUSES = {
     Refusal.NOT_SPEECH: "holds tones or noise, not speech. Give a recording of someone speaking",
     Refusal.TELEPHONE_BAND: (
         "is telephone-band audio, with nothing above 4 kHz, which this bundle was not trained for. Record it at 16 kHz "
-        "or more, or use a bundle whose bands include telephone"
+        "or more, or train one with telephone_share: 0.3, as the speech profile does"
     ),
     Refusal.WIDE_BAND: "is wide-band audio, and this bundle was trained on telephone audio alone. Convert it to 8 kHz",
 }

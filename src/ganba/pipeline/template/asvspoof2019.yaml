@@ -1,6 +1,7 @@
 # What the asvspoof2019 profile changes in defaults.yaml, besides the lists of matrix.yaml.
 profile: asvspoof2019
 beside: [wav2vec2]
+telephone_share: 0.3
 pretrained: {wav2vec2: {windows: 50000}}
 classical:
   settings: {gmm_components: 512}

@@ -2,6 +2,7 @@
 profile: speech
 pretrained: {wav2vec2: {windows: 8000}}
 beside: [wav2vec2]
+telephone_share: 0.3
 neural_spoofs: [mimi, piper]
 classical:
   features: [mfcc, lfcc, cqcc]
