@@ -27,7 +27,9 @@ def imports(tmp_path_factory):
 @pytest.fixture(scope="session")
 def matrix(make_workspace, imports, tmp_path_factory):
     write_piper_voice((voices := tmp_path_factory.mktemp("voices")) / "tone.onnx", 500)
-    shell = make_workspace("PA", matrix=True, search={"defence_trials": 2}, defence={"train_asv": True})
+    shell = make_workspace(
+        "PA", matrix=True, telephone_share=0, search={"defence_trials": 2}, defence={"train_asv": True}
+    )
     shell.set(neural_spoofs=["piper"], neural={"piper": {"model": str(voices), "voices": ["tone.onnx"]}})
     shell.run("dvc", "repro", PYTHONPATH=":".join(filter(None, [str(imports), shell.env.get("PYTHONPATH")])))
     return shell

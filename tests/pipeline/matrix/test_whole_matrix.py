@@ -28,7 +28,7 @@ def test_every_table_and_figure_has_its_rows(matrix):
     assert combinations(black.query("defence == 'none'"), "student", "attack") == set(product(NETWORKS, ATTACKS))
     assert set(product(ATTACKS, DEFENCES)) <= combinations(black.query("student == 'senet50'"), "attack", "defence")
     assert set(DEFENCES) <= set(table.query("attack == 'none'").defence)
-    assert {*NETWORKS, "pulsecnn", *CLASSICAL} == set(table.query("attack == 'trim-silence'")["pad"])
+    assert {*NETWORKS, "widecnn", *CLASSICAL} == set(table.query("attack == 'trim-silence'")["pad"])
     assert table[["eer_pad", "eer_asv", "eer_asv_spoof", "eer_joint"]].notna().all(axis=None)
 
 
@@ -62,7 +62,7 @@ def test_every_pad_is_scored_on_another_corpus(matrix, real_data):
     sample = real_data / "asvspoof2019" / "sample"
     lines = matrix.run("ganba", "evaluate", sample / "PA.cm.txt", sample / "flac", "--json").stdout.splitlines()
     rows = [json.loads(line) for line in lines]
-    assert {row["pad"] for row in rows} == {*NETWORKS, "pulsecnn", *CLASSICAL}
+    assert {row["pad"] for row in rows} == {*NETWORKS, "widecnn", *CLASSICAL}
     assert {row["defence"] for row in rows} == {"none", *DEFENCES}
     assert len(next(matrix.root.glob("audits/corpus-PA.cm-*/lcnn_plda.cm.txt")).read_text().splitlines()) == 23
 
@@ -73,5 +73,5 @@ def test_a_change_to_one_defence_retrains_and_audits_no_other(matrix, tmp_path):
     workspace.set(robust={"steps": 5})
     workspace.run("dvc", "repro", "audit")
     new = {run.info.run_name for run in workspace.runs() if run.info.run_id not in before}
-    assert new == {"harden_ganba-robust", *(f"audit_{s}_widecnn_plda_hardened_ganba-robust" for s in ("dev", "eval"))}
+    assert new == {"harden_ganba-robust", *(f"audit_{s}_ganba-robust_widecnn_plda" for s in ("dev", "eval"))}
     assert len(list(workspace.root.glob("results/seed-0/audit/*/results.json"))) == 2 * (1 + len(DEFENCES))

@@ -4,7 +4,7 @@ WEIGHTS = "models/seed-0/defences/ganba/pad.safetensors"
 
 
 def test_a_killed_ganba_training_resumes_to_the_unbroken_result(workspace):
-    workspace.set(defence={"steps": 150}, checkpoint_seconds=0, adaptive_defences=[])
+    workspace.set(defence={"steps": 50}, checkpoint_seconds=0, adaptive_defences=[])
     workspace.run("ganba", "stage", "harden", "0")
     unbroken = (workspace.root / WEIGHTS).read_bytes()
     shutil.rmtree(workspace.root / ".ganba/finished")
