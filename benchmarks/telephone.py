@@ -12,16 +12,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from benchmarks.trials import Change, enrolled
-from ganba import InputError, System
+from ganba import InputError, System, Voiceprint
 from ganba.audio.decode import decode_int16
 from ganba.audio.pcm import to_float32
 from ganba.audio.telephone import over_line
 from ganba.corpus.corpus import Corpus
+from ganba.features.clips import Audio
 from ganba.metrics.curves import accept_rate, eer
-from ganba.runtime.manifest import VOICE_GRAPH
-from ganba.runtime.sessions import open_session
+from ganba.pipeline.named_models import load_model
 
 
 def over_amr(samples: np.ndarray) -> np.ndarray:
@@ -45,31 +46,36 @@ def main() -> None:
     options = parser.parse_args()
     bundle, corpus = options.workspace / "export", Corpus(options.workspace / "data" / "corpus")
     system, trials, rng = System(bundle, threads=1), corpus.trials("eval"), np.random.default_rng(0)
-    voice, threshold = open_session((bundle / VOICE_GRAPH).read_bytes(), threads=1), system.manifest.asv_threshold
+    tandem, threshold = load_model(str(bundle), []).tandem.cpu(), system.manifest.asv_threshold
     rows = (rows := corpus.rows("eval"))[(corpus.sources[rows] == "") & corpus.is_known[rows]]
     classes = [rng.permutation(rows[corpus.is_bonafide[rows] == label])[: options.clips] for label in (True, False)]
     is_target, is_impostor = trials.keys == "target", trials.keys == "nontarget"
 
-    def asv_scores(enrolment: Change, test: Change) -> np.ndarray:
-        voiceprints = np.float32([one.embedding for one in enrolled(bundle, corpus, trials, enrolment)])
-        scores = np.full(len(trials), np.nan)
-        for row in np.unique(trials.rows[is_target | is_impostor]):
-            claims, waveform = np.flatnonzero(trials.rows == row), to_float32(test(corpus.audio[row]))
-            feed = {"waveform": np.tile(waveform, (len(claims), 1)), "voiceprint": voiceprints[trials.models[claims]]}
-            scores[claims] = voice.run(None, feed)[0]
+    rows = np.unique(trials.rows[is_target | is_impostor])
+
+    @torch.no_grad()
+    def asv_scores(voiceprints: list[Voiceprint], clips: list[np.ndarray]) -> np.ndarray:
+        """In torch, since the graph would embed a clip once for each of its claims."""
+        claimed, scores = torch.tensor([one.embedding for one in voiceprints]), np.full(len(trials), np.nan)
+        for row, clip in zip(rows, clips, strict=True):
+            claims, audio = np.flatnonzero(trials.rows == row), Audio(torch.from_numpy(to_float32(clip))[None])
+            tested = tandem.verifier.embed(audio).expand(len(claims), -1)
+            raw = tandem.verifier.compare(tandem.back_end, claimed[trials.models[claims]], tested)
+            scores[claims] = tandem.victim.alignment.asv(raw, audio.is_telephone).numpy()
         return scores
 
-    print("| Line | PAD EER | PAD misses | ASV EER | Enrolled wide: EER | Misses | Impostors |\n|---|" + "---:|" * 6)
+    print("| Line | PAD EER | PAD misses | ASV EER | Misses | Impostors | Enrolled wide: EER | Misses | Impostors |")
+    print("|---|" + "---:|" * 8)
+    wide = enrolled(bundle, corpus, trials)
     for name, line in LINES.items():
         results = (system.score_each(line(corpus.audio[row]) for row in among) for among in classes)
         genuine, spoofs = ([-np.inf if isinstance(one, InputError) else one.score for one in each] for each in results)
-        same, across = asv_scores(line, line), asv_scores(LINES["Wide band"], line)
         cells = [eer(genuine, spoofs), 100 - 100 * accept_rate(genuine, system.manifest.pad_threshold)]
-        cells += [eer(scores[is_target], scores[is_impostor]) for scores in (same, across)]
-        cells += [
-            100 - 100 * accept_rate(across[is_target], threshold),
-            100 * accept_rate(across[is_impostor], threshold),
-        ]
+        clips = [line(corpus.audio[row]) for row in rows]
+        for voiceprints in (enrolled(bundle, corpus, trials, line), wide):
+            targets, impostors = (scores := asv_scores(voiceprints, clips))[is_target], scores[is_impostor]
+            cells += [eer(targets, impostors), 100 - 100 * accept_rate(targets, threshold)]
+            cells += [100 * accept_rate(impostors, threshold)]
         print(f"| {name} |", *(f"{cell:.1f} |" for cell in cells), flush=True)
 
 

@@ -38,18 +38,23 @@ def over_line(samples: NDArray[np.int16], codec: str, loss: float = 0.0, handset
     return to_int16(np.pad(wide, (0, len(samples) - len(wide))))
 
 
-def over_any_line(samples: NDArray[np.int16], rng: np.random.Generator) -> NDArray[np.int16]:
+def over_any_line(samples: NDArray[np.int16], rng: np.random.Generator, handset: bool = False) -> NDArray[np.int16]:
     codec = str(rng.choice(list(LINES), p=list(LINES.values())))
     loss = rng.uniform(0, MOST_LOSS) * (rng.random() < LOSSY_SHARE)
-    return over_line(samples, codec, loss, rng.random() < HANDSET_SHARE)
+    return over_line(samples, codec, loss, rng.random() < HANDSET_SHARE or handset)
 
 
 class Calls:
-    """A store of clips as a caller's would arrive, each over a line of its own."""
+    """A store of clips as a caller's would arrive, each over a line of its own.
 
-    def __init__(self, clips: Any) -> None:
+    Enrolment always has a handset's filter: the narrower the band that both sides share, the higher impostors score.
+    """
+
+    def __init__(self, clips: Any, is_enrolment: NDArray[np.bool_]) -> None:
         self.lengths = clips.lengths
-        self._call = lru_cache(2_000)(lambda row: over_any_line(clips[row], np.random.default_rng(row)))
+        self._call = lru_cache(2_000)(
+            lambda row: over_any_line(clips[row], np.random.default_rng(row), bool(is_enrolment[row]))
+        )
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -92,9 +92,9 @@ def _weighted_eers(positives: _SortedClass, negatives: _SortedClass, marks: Indi
     positive_totals, negative_totals = missed[:, -1:].clip(1), stopped[:, -1:].clip(1)
     blocks = (np.argmax(missed / positive_totals >= (negative_totals - stopped) / negative_totals, axis=1) - 1).clip(0)
     eers = np.full(len(weights), np.nan)
-    for block in np.unique(blocks[is_whole]):
+    for block in np.unique(blocks[is_whole]).tolist():
         rows = is_whole & (blocks == block)
-        span, totals = (weights[rows], marks[block], marks[block + 1]), negative_totals[rows]
+        span, totals = (weights[rows], int(marks[block]), int(marks[block + 1])), negative_totals[rows]
         miss = (missed[rows, block, None] + positives.rejected_since(*span)) / positive_totals[rows]
         false_accept = (totals - stopped[rows, block, None] - negatives.rejected_since(*span)) / totals
         closest = np.abs(miss - false_accept).argmin(1, keepdims=True)

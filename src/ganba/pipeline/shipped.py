@@ -38,6 +38,5 @@ def shipped_boards(
     boards = [board_of(corpus, own)]
     if victim.alignment and boards[0].is_telephone[rows].mean() < 0.5:
         calls = as_calls(corpus)
-        table = np.where(corpus.is_enrolment[:, None], own, table_of(calls, call_rows(corpus, splits)))
-        boards.append(board_of(calls, table))
+        boards.append(board_of(calls, table_of(calls, call_rows(corpus, splits))))
     return boards

@@ -86,11 +86,10 @@ def _call_boards(job: Job, board: Scoreboard, pads: list[Detector], folders: lis
     embeddings = job.models("asv", CALL_EMBEDDINGS)
     if not (job.calls and embeddings.exists() and (folders[0] / CALL_SCORES).exists()):
         return []
-    is_enrolment = job.corpus.is_enrolment[:, None]
-    mixed, boards = np.where(is_enrolment, board.embeddings, np.load(embeddings)), []
+    voices, boards = np.load(embeddings), []
     for pad, folder in zip(pads, folders, strict=True):
         scores = np.load(folder / CALL_SCORES) if (folder / CALL_SCORES).exists() else over_calls(job, pad.score)
-        boards.append(Scoreboard(job.calls, scores, board.verifier, board.back_end, mixed, board.strict_threshold))
+        boards.append(Scoreboard(job.calls, scores, board.verifier, board.back_end, voices, board.strict_threshold))
     return boards
 
 

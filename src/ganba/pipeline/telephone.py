@@ -26,12 +26,13 @@ def as_calls(corpus: Corpus) -> Corpus:
     from ganba.audio.telephone import Calls
 
     calls = copy.copy(corpus)
-    calls.audio = cast(Any, Calls(corpus.audio))
+    calls.audio = cast(Any, Calls(corpus.audio, corpus.is_enrolment))
     return calls
 
 
 def call_rows(corpus: Corpus, splits: tuple[str, ...] = ("dev", "eval")) -> np.ndarray:
-    """The rows that are scored as calls. Enrolment stays wide-band, which is the harder case."""
+    """The rows that are scored as calls. Enrolment is among them."""
     counts = {split: max(LEAST_SPOOFS, int(SPOOF_SHARE * len(corpus.rows(split)))) for split in splits}
     parts = [(bonafide_rows(corpus, split), spoof_rows(corpus, split, counts[split])) for split in splits]
-    return np.sort(np.concatenate([rows for part in parts for rows in part]))
+    enrolment = np.flatnonzero(corpus.is_enrolment & np.isin(corpus.splits, splits))
+    return np.sort(np.concatenate([enrolment, *(rows for part in parts for rows in part)]))

@@ -11,7 +11,6 @@ import pytest
 from benchmarks.servers import request, serve
 from benchmarks.trials import enrolled
 from ganba import System
-from ganba.audio.telephone import Calls
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.rows import bonafide_rows
 from ganba.corpus.speakers import read_speakers
@@ -20,6 +19,7 @@ from ganba.evaluation.results import Result
 from ganba.pipeline import gate, limits, promotion
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import GateParams
+from ganba.pipeline.telephone import as_calls
 from ganba.runtime.manifest import Manifest
 from ganba.runtime.reference import MEASURES, dev_samples
 from ganba.stages.export import Contender
@@ -122,9 +122,10 @@ def test_a_calibrated_bundle_has_its_rate_on_dev_and_is_registered_and_gated(wor
         and system.manifest.asv_id == Manifest.load(workspace.root / "export").asv_id
     )
     trials = corpus.trials("dev")
-    voiceprints, targets = enrolled(workspace.root / "b", corpus, trials), np.flatnonzero(trials.keys == "target")
+    targets = np.flatnonzero(trials.keys == "target")
     for band, rates in printed["rates"].items():
-        audio = Calls(corpus.audio) if band == "telephone" else corpus.audio
+        heard = as_calls(corpus) if band == "telephone" else corpus
+        audio, voiceprints = heard.audio, enrolled(workspace.root / "b", heard, trials)
         accepted = [system.verify(voiceprints[trials.models[n]], audio[trials.rows[n]]).accepted for n in targets]
         assert 25 < rates["miss_rate"]["value"] == pytest.approx(100 - 100 * np.mean(accepted))
     assert "ganba promote 2" in workspace.run("ganba", "register", "b").stdout

@@ -2,6 +2,12 @@ import json
 import re
 
 import pytest
+import torch
+
+from ganba.features.clips import Audio
+from ganba.pipeline.job import start_command
+from ganba.pipeline.layout import Workspace
+from ganba.pipeline.subjects import load_subject
 
 COLUMNS = (
     "scenario pad asv threat attack epsilon defence eer_pad eer_asv eer_asv_spoof eer_joint min_tdcf_2019 min_tdcf_2021"
@@ -95,3 +101,21 @@ def test_a_part_of_the_full_audit_takes_every_spoof_and_gives_no_verdict_on_mask
     assert attacked["eer_rise"] == pytest.approx(attacked["eer_pad"] - plain.eer_pad)
     assert 0 < attacked["eer_rise_low"] <= attacked["eer_rise_high"]
     assert attacked["gradients_masked"] is None
+
+
+def test_the_telephone_threshold_holds_for_callers_who_enrolled_by_telephone(workspace):
+    with start_command(Workspace(workspace.root), "test") as job:
+        board, point = load_subject(job, "ganba-robust").telephone
+        trials, lines, verifier = job.corpus.trials("dev"), job.calls.audio, board.verifier.cpu()
+
+        def embed(row):
+            return verifier.embed(Audio(torch.tensor(lines[row] / 32768).float()[None]))[0]
+
+        is_impostor = trials.keys == "nontarget"
+        with torch.no_grad():
+            enrolled = torch.stack([torch.stack([*map(embed, rows)]).mean(0) for rows in trials.enrolment])
+            tested = torch.stack([*map(embed, trials.rows[is_impostor])])
+            scores = verifier.compare("plda", enrolled[trials.models[is_impostor]], tested).numpy()
+        margins = board.score("dev").asv_of("nontarget") - board.deployed_thresholds.asv
+    assert margins == pytest.approx(scores - point.asv_threshold, abs=0.02)
+    assert (margins >= 0).mean() <= 0.01
