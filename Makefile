@@ -8,8 +8,9 @@ demo: .venv/.installed
 	"$(BIN)/dvc" repro
 	@"$(BIN)/ganba" results
 
+# The tests start hundreds of processes, which must not each compile the package.
 test: lint
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses 2 --dist loadgroup --no-loadscope-reorder
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= "$(BIN)/pytest" --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/.installed
 	"$(BIN)/ruff" check .
