@@ -47,7 +47,9 @@ def test_what_is_not_speech_is_refused_with_its_cause(system, bundle, voiceprint
 
 @pytest.mark.parametrize("gain", [0.25, 4])
 def test_gain_leaves_the_score_alone(system, clips, gain):
-    assert system.score(clips[3] * gain).score == pytest.approx(system.score(clips[3]).score, abs=0.02)
+    """A room's noise keeps the pauses above the floor of 16-bit audio, which no gain moves."""
+    clip = clips[3] + np.random.default_rng(0).normal(0, 1e-3, len(clips[3])).astype(np.float32)
+    assert system.score(clip * gain).score == pytest.approx(system.score(clip).score, abs=0.002)
 
 
 def test_faint_speech_between_silences_passes(system, clips):
