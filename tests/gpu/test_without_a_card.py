@@ -36,6 +36,8 @@ def fake(monkeypatch):
     monkeypatch.setattr(nn.Module, "_apply", converted)
     with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
         yield
+        # Or leaving `no_grad` could not switch gradients back on for later tests.
+        monkeypatch.undo()
     conditions._grain.cache_clear()
 
 
