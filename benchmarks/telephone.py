@@ -60,8 +60,7 @@ def main() -> None:
         for row, clip in zip(rows, clips, strict=True):
             claims, audio = np.flatnonzero(trials.rows == row), Audio(torch.from_numpy(to_float32(clip))[None])
             tested = tandem.verifier.embed(audio).expand(len(claims), -1)
-            raw = tandem.verifier.compare(tandem.back_end, claimed[trials.models[claims]], tested)
-            scores[claims] = tandem.victim.alignment.asv(raw, audio.is_telephone).numpy()
+            scores[claims] = tandem.victim.compare(claimed[trials.models[claims]], tested, audio).numpy()
         return scores
 
     print("| Line | PAD EER | PAD misses | ASV EER | Misses | Impostors | Enrolled wide: EER | Misses | Impostors |")

@@ -25,18 +25,15 @@ def shipped_boards(
         is_refused = (refusals(audio, tandem.points) > 0) | (speech_seconds(audio) < MIN_VERIFICATION_SECONDS)
         return torch.cat([is_refused[:, None], verdicts(victim, audio)], dim=1)
 
-    def table_of(view: Corpus, rows: np.ndarray) -> np.ndarray:
-        return per_row(over_clips(answers, view.audio, rows, device, "scoring"), rows, view)
-
-    def board_of(view: Corpus, table: np.ndarray) -> Scoreboard:
+    def board_of(view: Corpus, rows: np.ndarray) -> Scoreboard:
+        table = per_row(over_clips(answers, view.audio, rows, device, "scoring"), rows, view)
         board = Scoreboard(view, table[:, 1], tandem.verifier, tandem.back_end, table[:, 3:])
         board.is_refused, board.is_telephone, board.is_left_out = table[:, 0] > 0, table[:, 2] > 0, is_left_out
         board.adopt(main_point(tandem.points), victim.alignment)
         return board
 
-    own = table_of(corpus, rows := np.flatnonzero(np.isin(corpus.splits, splits)))
-    boards = [board_of(corpus, own)]
+    rows = np.flatnonzero(np.isin(corpus.splits, splits))
+    boards = [board_of(corpus, rows)]
     if victim.alignment and boards[0].is_telephone[rows].mean() < 0.5:
-        calls = as_calls(corpus)
-        boards.append(board_of(calls, table_of(calls, call_rows(corpus, splits))))
+        boards.append(board_of(as_calls(corpus), call_rows(corpus, splits)))
     return boards
