@@ -1,14 +1,18 @@
+import atexit
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +25,25 @@ from ganba.pipeline.create import create_workspace, merge, profile_params
 from ganba.pipeline.params import read_yaml
 
 BIN = Path(sys.executable).parent
+COLD_PATH = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+
+
+@cache
+def warm_commands():
+    """A folder with a `ganba` and a `dvc` that start at once. Tests of signals and of the PATH use the real ones."""
+    folder, scripts = Path(tempfile.mkdtemp(prefix="warm-")), Path(__file__).with_name("warm")
+    address = str(folder / "socket")
+    server = subprocess.Popen(
+        [sys.executable, "-P", scripts / "server.py", address], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
+    atexit.register(shutil.rmtree, folder)
+    atexit.register(server.communicate)
+    assert server.stdout.readline() == b"ready\n"
+    for name in ("ganba", "dvc"):
+        command = shlex.join([sys.executable, "-IS", str(scripts / "client.py"), address, name])
+        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / name).chmod(0o755)
+    return folder
 
 
 class Shell:
@@ -29,7 +52,7 @@ class Shell:
     def __init__(self, root):
         self.root = root
         self.env = {name: value for name, value in os.environ.items() if name != "MLFLOW_TRACKING_URI"}
-        self.env |= {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "NO_PROXY": "127.0.0.1"}
+        self.env |= {"PATH": f"{warm_commands()}{os.pathsep}{COLD_PATH}", "NO_PROXY": "127.0.0.1"}
         self.env |= {f"GIT_{role}_{part}": "t" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
     def run(self, *command, status=0, **env):
@@ -47,7 +70,7 @@ class Shell:
             process = subprocess.Popen(
                 command,
                 cwd=self.root,
-                env=self.env,
+                env=self.env | {"PATH": COLD_PATH},
                 stdout=log,
                 stderr=log,
                 process_group=0,

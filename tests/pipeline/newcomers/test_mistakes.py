@@ -144,8 +144,10 @@ def test_a_full_disk(workspace):
     checkpoint = workspace.root / CHECKPOINT
     checkpoint.parent.mkdir(parents=True)
     # A draft is named after its process and thread, whose numbers `exec` keeps.
-    script = f'ln -s /dev/full "$0/.{checkpoint.name}.$$-$$.partial" && exec ganba stage train_pad 0 lcnn'
-    assert "The disk is full. Free some space" in refusal(workspace, "sh", "-c", script, checkpoint.parent, status=2)
+    script = f'ln -s /dev/full "$0/.{checkpoint.name}.$$-$$.partial" && exec "$1" stage train_pad 0 lcnn'
+    assert "The disk is full. Free some space" in refusal(
+        workspace, "sh", "-c", script, checkpoint.parent, GANBA, status=2
+    )
     assert "Running stage 'ingest" not in workspace.run(*TRAIN).stdout
     assert (workspace.root / WEIGHTS).exists()
 

@@ -35,7 +35,7 @@ def test_experiments_run_in_place_in_a_copy_and_from_the_queue_and_can_be_applie
     dvc("exp", "apply", "queued")
     assert 0.8 in fgsm_budgets(workspace)
 
-    done = dvc("exp", "run", "-S", "fgsm.epsilon=0.7")
+    done = workspace.run("dvc", "exp", "run", "-S", "fgsm.epsilon=0.7")
     assert 0.7 in set(workspace.results().query("attack == 'fgsm'").epsilon)
     assert "Keeping none-pgd" in done.stderr and "Keeping none-fgsm" not in done.stderr
 
