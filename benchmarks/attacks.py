@@ -7,13 +7,14 @@ import numpy as np
 import torch
 
 from benchmarks.timing import Inputs, Row, best_seconds
+from ganba.allocator import reuse_freed_memory
 from ganba.attacks.attack import run_attack
 from ganba.attacks.budgets import GainBudget
 from ganba.attacks.gradient import pgd
 from ganba.attacks.victim import Victim
 from ganba.corpus.corpus import Corpus
 from ganba.corpus.rows import spoof_rows
-from ganba.device import pick_device, reuse_freed_memory
+from ganba.device import pick_device
 from ganba.evaluation.results import REFERENCE_EPSILON
 from ganba.features.batches import over_clips
 from ganba.features.clips import Audio

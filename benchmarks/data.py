@@ -13,12 +13,13 @@ import torchaudio
 
 from benchmarks.timing import Inputs, Row, best_seconds, seconds
 from ganba import SAMPLE_RATE
+from ganba.allocator import reuse_freed_memory
 from ganba.audio.decode import decode_int16
 from ganba.audio.files import find_audio
 from ganba.audio.pcm import to_float32
 from ganba.corpus.ingest import ingest
 from ganba.corpus.listing import Listing, Utterance
-from ganba.device import pick_device, reuse_freed_memory
+from ganba.device import pick_device
 from ganba.features.kinds import extract_each
 
 FRAMING = {"n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 30}
@@ -61,7 +62,7 @@ def _front_end(clips: list[np.ndarray]) -> Row:
         "librosa": lambda: [librosa.feature.mfcc(y=to_float32(c), sr=SAMPLE_RATE, n_mfcc=24, **FRAMING) for c in clips],
     }
     # One after another, as the idle threads of NumPy's pool would spin against torch's.
-    taken = {"ganba": seconds(lambda: list(extract_each("asv-mfcc", clips, device)))} | {
+    taken = {"ganba": seconds(lambda: list(extract_each("asv-mfcc", clips)))} | {
         name: seconds(job) for name, job in peers.items()
     }
     fastest = min(peers, key=taken.__getitem__)

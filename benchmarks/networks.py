@@ -17,16 +17,17 @@ from torch.nn import functional
 
 from benchmarks.plain import Logits, PlainLcnn, in_default_layout, plain_pgd
 from benchmarks.timing import Inputs, Row, Work, seconds
+from ganba.allocator import reuse_freed_memory
 from ganba.attacks.attack import run_attack
 from ganba.attacks.budgets import GainBudget
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import pgd
 from ganba.attacks.victim import Victim
 from ganba.corpus.store import PackedStore, write_store
-from ganba.device import mixed_precision, pick_device, reuse_freed_memory
+from ganba.device import mixed_precision, pick_device
 from ganba.evaluation.trials import compare
 from ganba.features.clips import Audio, Clips
-from ganba.features.spectrogram import sample_count
+from ganba.features.frames import sample_count
 from ganba.models.asv.embedder import XVector
 from ganba.models.asv.verifier import Verifier
 from ganba.models.pad.detector import Detector, PadSpec

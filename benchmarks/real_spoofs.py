@@ -17,10 +17,10 @@ import torch
 from scipy import signal
 
 import ganba
+from ganba.allocator import reuse_freed_memory
 from ganba.audio.decode import decode
 from ganba.audio.pcm import to_float32, to_int16
 from ganba.audio.telephone import over_line
-from ganba.device import reuse_freed_memory
 from ganba.features.batches import HeldClips, over_clips
 from ganba.features.silence import trim_silence
 from ganba.metrics.bootstrap import eer_interval

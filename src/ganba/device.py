@@ -1,8 +1,6 @@
 """Where networks run, and in which precision."""
 
-import ctypes
 import os
-import platform
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -54,14 +52,3 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device), cache_enabled=False)
-
-
-def reuse_freed_memory() -> None:
-    """Make glibc keep large freed blocks. Otherwise each step on a CPU faults its activations in afresh.
-
-    It changes the whole process, so programs call it and libraries do not.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        for option in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(option, 1 << 30)

@@ -8,14 +8,16 @@ from scipy.signal import savgol_filter
 
 from ganba.audio.decode import decode
 from ganba.errors import InputError
+from ganba.features.asv_mfcc import AsvMfcc
 from ganba.features.cqcc import cqcc
 from ganba.features.kinds import EXTRACTORS
+from ganba.features.spectrogram import log_spectrogram
 
 EPS = np.finfo(float).eps
 
 
 def noise(samples, seed=0):
-    return 0.05 * torch.randn(samples, generator=torch.Generator().manual_seed(seed))
+    return 0.05 * torch.randn(samples, generator=torch.Generator().manual_seed(seed)).numpy()
 
 
 def add_slopes(static, reach):
@@ -44,8 +46,8 @@ def literal_cqcc(signal, coefficients=20):
 
 @pytest.mark.parametrize(("samples", "coefficients"), [(1600, 20), (3200, 20), (12_347, 30)])
 def test_unpadded_cqcc_is_the_definition(samples, coefficients):
-    signal = noise(samples).double()
-    expected = literal_cqcc(signal.numpy(), coefficients)
+    signal = noise(samples).astype(float)
+    expected = literal_cqcc(signal, coefficients)
     np.testing.assert_allclose(cqcc(signal, coefficients, pad=False), expected, atol=1e-7)
 
 
@@ -53,19 +55,19 @@ def test_unpadded_cqcc_is_the_definition(samples, coefficients):
 def test_default_cqcc_is_the_definition_on_the_padded_clip(samples, padded):
     signal = noise(samples)
     frames = len(cqcc(signal, pad=False))
-    static = literal_cqcc(np.pad(signal.numpy(), (0, padded - samples)))[:frames, :20]
+    static = literal_cqcc(np.pad(signal, (0, padded - samples)))[:frames, :20]
     np.testing.assert_allclose(cqcc(signal), add_slopes(static, 3), atol=0.02)
 
 
 def test_cqcc_of_real_speech_in_float32(real_data):
     signal = decode(real_data / "asvspoof2019/sample/flac/LA_E_1000147.flac")[:20_480]
-    np.testing.assert_allclose(cqcc(torch.from_numpy(signal)), literal_cqcc(signal), atol=0.05)
+    np.testing.assert_allclose(cqcc(signal), literal_cqcc(signal), atol=0.05)
 
 
 def test_a_3_khz_tone_shows_in_cqcc_at_3_khz():
     signal = noise(16_000)
-    tone = 0.3 * torch.sin(2 * torch.pi * 3000 / 16_000 * torch.arange(16_000))
-    change = (cqcc(signal + tone) - cqcc(signal))[:, :20].mean(dim=0).numpy()
+    tone = 0.3 * np.sin(2 * np.pi * 3000 / 16_000 * np.arange(16_000))
+    change = (cqcc(signal + tone) - cqcc(signal))[:, :20].mean(axis=0)
     assert np.abs(change[1:]).max() > 3
     envelope = dct(change, type=3, n=8059, norm="ortho")
     assert 15.625 + envelope.argmax() * 15.625 / 16 == pytest.approx(3000, abs=100)
@@ -73,34 +75,34 @@ def test_a_3_khz_tone_shows_in_cqcc_at_3_khz():
 
 def test_gain_moves_only_c0():
     signal = noise(16_000)
-    change = (cqcc(3 * signal) - cqcc(signal)).numpy()
+    change = cqcc(3 * signal) - cqcc(signal)
     np.testing.assert_allclose(change[:, 0], np.log(9) * np.sqrt(8059), atol=0.02)
     np.testing.assert_allclose(change[:, 1:], 0, atol=0.02)
 
 
 def test_a_time_shift_shifts_the_frames():
     signal = noise(16_384)
-    np.testing.assert_allclose(cqcc(signal.roll(2048))[21:-6], cqcc(signal)[6:-21], atol=0.02)
+    np.testing.assert_allclose(cqcc(np.roll(signal, 2048))[21:-6], cqcc(signal)[6:-21], atol=0.02)
 
 
 def test_cqcc_of_a_clip_too_long_for_the_plan_cache():
     period = noise(16_384)
-    features = cqcc(period.repeat(32))
+    features = cqcc(np.tile(period, 32))
     assert features.shape == (3839, 60)  # 32.768 s at 117.17 Hz
     assert features[:, 0].mean() == pytest.approx(float(cqcc(period)[:, 0].mean()), rel=0.01)
 
 
 def test_lfcc_matches_a_numpy_reference():
-    signal = noise(4000).double().numpy()
+    signal = noise(4000).astype(float)
     frames = librosa.util.frame(signal, frame_length=320, hop_length=160, axis=0) * np.hamming(320)
     edges = np.linspace(0, 256, 22)
     filters = np.array([np.interp(np.arange(257), edges[band : band + 3], [0, 1, 0]) for band in range(20)])
     static = dct(np.log10(np.abs(np.fft.rfft(frames, 512)) ** 2 @ filters.T + EPS), norm="ortho")
-    np.testing.assert_allclose(EXTRACTORS["lfcc"](torch.from_numpy(signal).float()), add_slopes(static, 1), atol=1e-4)
+    np.testing.assert_allclose(EXTRACTORS["lfcc"](signal.astype(np.float32)), add_slopes(static, 1), atol=1e-4)
 
 
 def test_mfcc_matches_librosa():
-    signal = noise(4000).numpy()
+    signal = noise(4000)
     # librosa centres the window in the FFT's 512 samples, and zeros complete our last frame.
     emphasised = np.pad(librosa.effects.preemphasis(signal, coef=0.97, zi=0), (56, 56 + 80))
     mel = librosa.feature.melspectrogram(
@@ -116,7 +118,14 @@ def test_mfcc_matches_librosa():
         norm=None,
     )
     static = librosa.feature.mfcc(S=np.log(mel), n_mfcc=13).T
-    np.testing.assert_allclose(EXTRACTORS["mfcc"](torch.from_numpy(signal)), add_slopes(static, 2), atol=1e-3)
+    np.testing.assert_allclose(EXTRACTORS["mfcc"](signal), add_slopes(static, 2), atol=1e-3)
+
+
+def test_the_networks_front_ends_are_written_as_the_networks_compute_them():
+    signal = np.pad(noise(4000), (0, 1000))
+    spectrogram = log_spectrogram(torch.from_numpy(signal)[None])
+    np.testing.assert_allclose(EXTRACTORS["spectrogram"](signal), spectrogram[0], atol=1e-3)
+    np.testing.assert_allclose(EXTRACTORS["asv-mfcc"](signal), AsvMfcc()(spectrogram)[0], atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -124,20 +133,20 @@ def test_mfcc_matches_librosa():
 )
 def test_extractor_contract(kind, width):
     extract = EXTRACTORS[kind]
-    for signal in (torch.zeros(3200), torch.ones(3201), noise(3200)):
-        original = signal.clone()
+    for signal in (np.zeros(3200, np.float32), np.ones(3201, np.float32), noise(3200)):
+        original = signal.copy()
         features = extract(signal)
-        assert features.dtype == torch.float32
+        assert features.dtype == np.float32
         assert features.shape[1] == width
         assert 18 <= len(features) <= 24
-        assert features.isfinite().all()
-        assert torch.equal(signal, original)
+        assert np.isfinite(features).all()
+        assert np.array_equal(signal, original)
         extract(noise(3300, seed=1))
-        assert torch.equal(extract(signal), features)
+        assert np.array_equal(extract(signal), features)
 
 
 @pytest.mark.parametrize("kind", EXTRACTORS)
-@pytest.mark.parametrize("signal", [torch.zeros(100), torch.zeros(2, 4000), torch.zeros(4000, dtype=torch.int16)])
+@pytest.mark.parametrize("signal", [np.zeros(100), np.zeros((2, 4000)), np.zeros(4000, np.int16)])
 def test_unusable_waveforms_are_refused(kind, signal):
     with pytest.raises(InputError, match="samples"):
         EXTRACTORS[kind](signal)

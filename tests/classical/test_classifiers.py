@@ -154,7 +154,7 @@ def test_cqcc_gmm_detects_real_spoofs(real_data):
     keys = {sample / "flac" / f"{row[1]}.flac": row[4] for row in rows}
     paths = [path for path in keys if soundfile.info(path).samplerate == 22_050]
     assert len(paths) == 200
-    clips = [cqcc(torch.from_numpy(decode(path))).numpy() for path in paths]
+    clips = [cqcc(decode(path)) for path in paths]
     labels = np.array([keys[path] == "bonafide" for path in paths])
     scores = CLASSIFIERS["gmm"].fit(clips[::2], labels[::2], ClassicalConfig()).score(clips[1::2])
     assert eer(scores[labels[1::2]], scores[~labels[1::2]]) <= 5

@@ -1,9 +1,10 @@
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-import torch
 
 from ganba.cli.features import Kind
 from ganba.cli.main import main
@@ -35,9 +36,15 @@ def test_the_command_offers_every_extractor():
 @pytest.mark.parametrize("kind", EXTRACTORS)
 def test_files_hold_the_librarys_features(run, kind):
     assert run(kind.upper(), "more", "--out", "out")[0] == 0
-    expected = EXTRACTORS[kind](torch.from_numpy(WAVEFORM / np.float32(32_768)))
+    expected = EXTRACTORS[kind](WAVEFORM / np.float32(32_768))
     for stem in ("take.1", "take.2"):
         np.testing.assert_array_equal(np.load(f"out/{stem}.npy"), expected)
+
+
+def test_it_starts_without_torch(run):
+    imports = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("ganba")]
+    log = subprocess.check_output([*imports, "features", "mfcc", "more", "--out", "out"], stderr=subprocess.STDOUT)
+    assert b" numpy\n" in log and b" torch\n" not in log
 
 
 def test_two_files_with_one_stem_are_refused_before_any_work(run, tmp_path):

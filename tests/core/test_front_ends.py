@@ -9,7 +9,8 @@ from ganba.features.asv_mfcc import AsvMfcc, remove_sliding_mean, voice_activity
 from ganba.features.augment import add_noise
 from ganba.features.batches import HeldClips, batches, load_batch
 from ganba.features.conditions import WARPS, varied
-from ganba.features.spectrogram import POWER_FLOOR, log_spectrogram, overlap_add
+from ganba.features.frames import POWER_FLOOR
+from ganba.features.spectrogram import log_spectrogram, overlap_add
 
 CPU = torch.device("cpu")
 

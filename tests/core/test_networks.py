@@ -9,7 +9,8 @@ from scipy.stats import multivariate_normal
 from benchmarks.plain import PlainLcnn
 from ganba.errors import InputError
 from ganba.features.clips import Audio, Reshaped
-from ganba.features.spectrogram import log_spectrogram, sample_count
+from ganba.features.frames import sample_count
+from ganba.features.spectrogram import log_spectrogram
 from ganba.models.asv.bvector import b_vector
 from ganba.models.asv.plda import Plda, PldaModel, fit_plda
 from ganba.models.asv.tdnn import Tdnn

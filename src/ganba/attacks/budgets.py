@@ -10,7 +10,7 @@ from torch.nn import functional
 from ganba.attacks.victim import Victim
 from ganba.audio.pcm import FULL_SCALE
 from ganba.features.clips import Audio, Reshaped
-from ganba.features.spectrogram import BINS, frame_count
+from ganba.features.frames import BINS, frame_count
 
 BISECTIONS = 5
 EPSILON_A_DECIBEL = math.log(10) / 10

@@ -11,7 +11,7 @@ from ganba.errors import InputError
 
 
 class Kind(StrEnum):
-    """The keys of `EXTRACTORS`, named here so that `--help` need not import torch."""
+    """The keys of `EXTRACTORS`, named here so that `--help` need not import NumPy."""
 
     SPECTROGRAM = "spectrogram"
     ASV_MFCC = "asv-mfcc"
@@ -27,9 +27,11 @@ def features(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace arrays that are already there.")] = False,
 ) -> None:
     """Write the features of each recording to OUT/STEM.npy, as float32 [frames, coefficients]."""
+    from ganba.allocator import reuse_freed_memory
     from ganba.audio.files import find_audio
     from ganba.progress import track
 
+    reuse_freed_memory()
     targets = _plan_targets(list(find_audio(audio)), out, overwrite)
     failures = 0
     for source, target in track(targets.items(), kind.value, len(targets)):
@@ -67,14 +69,13 @@ def _plan_targets(sources: list[Path], out: Path, overwrite: bool) -> dict[Path,
 
 def _write_features(kind: Kind, source: Path, target: Path) -> None:
     import numpy as np
-    import torch
 
     from ganba.audio.decode import decode
     from ganba.features.kinds import EXTRACTORS
 
-    waveform = torch.from_numpy(decode(source))
+    waveform = decode(source)
     try:
-        np.save(target, EXTRACTORS[kind.value](waveform).numpy())
+        np.save(target, EXTRACTORS[kind.value](waveform))
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     except OSError as error:

@@ -14,7 +14,7 @@ from torch.nn import functional
 from ganba import SAMPLE_RATE
 from ganba.audio.bands import TELEPHONE, WIDE
 from ganba.features.clips import Audio
-from ganba.features.spectrogram import BINS, FFT_SAMPLES, HOP_SAMPLES
+from ganba.features.frames import BINS, FFT_SAMPLES, HOP_SAMPLES
 from ganba.features.speech import band_level, speech_range
 from ganba.runtime.refusals import LARGEST_SAMPLE, MIN_SPEECH_SECONDS, Refusal
 

@@ -5,26 +5,11 @@ import math
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchaudio.compliance.kaldi import get_mel_banks
-from torchaudio.functional import create_dct
 
-from ganba import SAMPLE_RATE
-from ganba.audio.pcm import FULL_SCALE
 from ganba.features.clips import Clips
-from ganba.features.spectrogram import BINS, FFT_SAMPLES
+from ganba.features.filter_banks import KALDI_BANDS, kaldi_dct, kaldi_mel
 
-MEL_BANDS = 30
-CEPSTRA = 24
-PRE_EMPHASIS = 0.97
-LIFTER = 22
 MEAN_WINDOW_FRAMES = 300
-
-
-def mel_weights(bands: int, lowest_hz: float) -> Tensor:
-    """[256, bands]. Pre-emphasis is a filter, so its power response folds into them."""
-    banks, _ = get_mel_banks(bands, FFT_SAMPLES, SAMPLE_RATE, lowest_hz, 7600.0, 100.0, -500.0, 1.0)
-    emphasis = 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * torch.cos(2 * math.pi * torch.arange(BINS) / FFT_SAMPLES)
-    return (banks * emphasis * FULL_SCALE**2).T.contiguous()
 
 
 class AsvMfcc(nn.Module):
@@ -35,9 +20,8 @@ class AsvMfcc(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        lifter = 1 + LIFTER / 2 * torch.sin(math.pi * torch.arange(CEPSTRA) / LIFTER)
-        self.register_buffer("mel", mel_weights(MEL_BANDS, 20.0), persistent=False)
-        self.register_buffer("dct", create_dct(CEPSTRA, MEL_BANDS, "ortho") * lifter, persistent=False)
+        self.register_buffer("mel", torch.from_numpy(kaldi_mel()), persistent=False)
+        self.register_buffer("dct", torch.from_numpy(kaldi_dct()), persistent=False)
 
     def forward(self, spectrogram: Tensor) -> Tensor:
         # The cap keeps an unbounded attack finite.
@@ -67,7 +51,7 @@ def remove_sliding_mean(cepstra: Tensor, frames: Tensor) -> Tensor:
 def voice_activity(cepstra: Tensor, frames: Tensor) -> Tensor:
     """[batch, frames]: 1 within two frames of one whose mean log mel energy passes Kaldi's threshold."""
     mask = Clips(cepstra, frames).mask()
-    energy = cepstra[..., 0] / math.sqrt(MEL_BANDS)
+    energy = cepstra[..., 0] / math.sqrt(KALDI_BANDS)
     threshold = 5.5 + 0.5 * (energy * mask).sum(1, keepdim=True) / frames[:, None]
     loud = (energy > threshold).to(mask.dtype) * mask
     return functional.max_pool1d(loud[:, None], 5, stride=1, padding=2)[:, 0] * mask

@@ -12,7 +12,7 @@ from ganba.audio.pcm import FULL_SCALE
 from ganba.corpus.store import PackedStore
 from ganba.errors import GanbaError
 from ganba.features.clips import Audio, Clips
-from ganba.features.spectrogram import frame_count
+from ganba.features.frames import frame_count
 from ganba.progress import track
 
 # Small batches stay in a CPU's cache. On a GPU, PGD on the paper's networks takes half of this for a frame.

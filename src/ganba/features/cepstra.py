@@ -1,24 +1,20 @@
-"""What the cepstral front ends share: their input contract, the power floor, and filter-bank cepstra."""
+"""What the front ends of single clips share: their input contract, framing, and filter-bank cepstra."""
 
-import math
-
-import torch
-from torch import Tensor
-from torchaudio.functional import create_dct
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ganba import SAMPLE_RATE
 from ganba.errors import InputError
+from ganba.features.filter_banks import dct_matrix
+from ganba.features.frames import FFT_SAMPLES, HOP_SAMPLES
 
 SHORTEST_CLIP = SAMPLE_RATE // 10
 # The challenge baselines add the double-precision epsilon before taking a logarithm.
 POWER_FLOOR = 2.0**-52
-HOP = 160
-FFT_SIZE = 512
-FFT_BINS = FFT_SIZE // 2 + 1
 
 
-def check_waveform(waveform: Tensor) -> None:
-    if waveform.ndim != 1 or waveform.dtype not in (torch.float32, torch.float64):
+def check_waveform(waveform: np.ndarray) -> None:
+    if waveform.ndim != 1 or waveform.dtype not in (np.float32, np.float64):
         raise InputError(
             f"Expected one mono clip as float32 or float64 [samples], got {waveform.dtype} {list(waveform.shape)}."
         )
@@ -26,14 +22,21 @@ def check_waveform(waveform: Tensor) -> None:
         raise InputError(f"The clip has {len(waveform)} samples; cepstra need at least {SHORTEST_CLIP} (0.1 s).")
 
 
-def filter_bank_cepstra(waveform: Tensor, window_size: int, filters: Tensor, coefficients: int) -> Tensor:
-    """Orthonormal DCT of the natural-log energies of `filters` `[FFT_BINS, bands]`, on Hamming frames every 10 ms.
+def frame_powers(waveform: np.ndarray, window: np.ndarray) -> np.ndarray:
+    """[frames, 257], every 10 ms."""
+    frames = sliding_window_view(waveform, len(window))[::HOP_SAMPLES]
+    # NumPy transforms several frames at once only if it need not pad them, and in float32 only if it scales them.
+    padded = np.zeros((len(frames), FFT_SAMPLES), waveform.dtype)
+    np.multiply(frames, (window * FFT_SAMPLES).astype(waveform.dtype), out=padded[:, : len(window)])
+    squares = np.square(np.fft.rfft(padded, norm="forward").view(waveform.dtype))
+    return squares[:, ::2] + squares[:, 1::2]
+
+
+def filter_bank_cepstra(waveform: np.ndarray, window_size: int, filters: np.ndarray, coefficients: int) -> np.ndarray:
+    """Orthonormal DCT of the natural-log energies of `filters` `[257, bands]`, on Hamming frames.
 
     Zeros complete the last frame, so every sample is heard.
     """
-    hops = math.ceil((len(waveform) - window_size) / HOP)
-    padded = torch.nn.functional.pad(waveform, (0, hops * HOP + window_size - len(waveform)))
-    window = torch.hamming_window(window_size, periodic=False, dtype=waveform.dtype, device=waveform.device)
-    spectrum = torch.fft.rfft(padded.unfold(0, window_size, HOP) * window, n=FFT_SIZE)
-    energies = (spectrum.real.square() + spectrum.imag.square()) @ filters.to(waveform)
-    return (energies + POWER_FLOOR).log() @ create_dct(coefficients, filters.shape[1], "ortho").to(waveform)
+    padded = np.pad(waveform, (0, (window_size - len(waveform)) % HOP_SAMPLES))
+    energies = frame_powers(padded, np.hamming(window_size)) @ filters
+    return np.log(energies + POWER_FLOOR) @ dct_matrix(filters.shape[1], coefficients)

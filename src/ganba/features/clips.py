@@ -10,14 +10,8 @@ from torch.nn import functional
 
 from ganba.audio.bands import has_cliff
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.spectrogram import (
-    FFT_SAMPLES,
-    HOP_SAMPLES,
-    WINDOW_SAMPLES,
-    frame_count,
-    log_spectrogram,
-    overlap_add,
-)
+from ganba.features.frames import FFT_SAMPLES, HOP_SAMPLES, WINDOW_SAMPLES, frame_count
+from ganba.features.spectrogram import log_spectrogram, overlap_add
 from ganba.features.speech import band_level, kept_first, speech_frames, speech_range
 
 # Speech is scaled until its loudest frames have this level, near −20 dBFS. Only a click then passes full scale.

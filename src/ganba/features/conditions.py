@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ganba import SAMPLE_RATE
 from ganba.features.augment import microphone_responses
-from ganba.features.spectrogram import BINS, FFT_SAMPLES, HOP_SAMPLES, POWER_FLOOR
+from ganba.features.frames import BINS, FFT_SAMPLES, HOP_SAMPLES, POWER_FLOOR
 
 # With its frequencies scaled by these, a voice has another pitch and vocal tract, and so counts as another speaker.
 WARPS = (1.0, 0.9, 1.1)

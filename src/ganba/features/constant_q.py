@@ -46,15 +46,16 @@ def fast_length(samples: int) -> int:
     return LENGTH_STEP * next_fast_len(-(-samples // LENGTH_STEP), real=True)
 
 
-def log_power_groups(waveform: Tensor, length: int) -> Iterator[Tensor]:
+def log_power_groups(waveform: np.ndarray, length: int) -> Iterator[Tensor]:
     """Log power `[bands, frames]` of the clip padded with zeros to `length`, `GROUP_BANDS` at a time from the lowest.
 
     A sine of amplitude 1 at a band's centre has power 1.
     """
-    spectrum = _spectrum(waveform.detach(), length)
+    # SciPy keeps its FFT plans. torch makes one on every call, which costs twice the transform itself.
+    spectrum = torch.from_numpy(rfft(waveform, n=length))
     frames = frame_count(length)
     plan = _cached_plan if length <= LONGEST_CACHED else _plan
-    for group in plan(length, spectrum.dtype, spectrum.device):
+    for group in plan(length, spectrum.dtype):
         # Each band is moved down to start at bin 0, which changes only its phase.
         bands = spectrum.unfold(0, group.windows.shape[1], 1).index_select(0, group.first_bins) * group.windows
         signals = torch.fft.ifft(bands, n=frames, norm="forward")
@@ -62,18 +63,11 @@ def log_power_groups(waveform: Tensor, length: int) -> Iterator[Tensor]:
         yield (squares[..., 0] + squares[..., 1]).add_(POWER_FLOOR).log_()
 
 
-def _spectrum(waveform: Tensor, length: int) -> Tensor:
-    if waveform.device.type == "cpu":
-        # SciPy keeps its FFT plans. torch makes one on every CPU call, which costs twice the transform itself.
-        return torch.from_numpy(rfft(waveform.numpy(), n=length))
-    return torch.fft.rfft(waveform, n=length)
-
-
 def _widths(length: int) -> np.ndarray:
     return np.maximum(np.round((Q * centres_hz() + GAMMA_HZ) * length / SAMPLE_RATE), NARROWEST_BINS)
 
 
-def _plan(length: int, dtype: torch.dtype, device: torch.device) -> list[_BandGroup]:
+def _plan(length: int, dtype: torch.dtype) -> list[_BandGroup]:
     all_widths = _widths(length)
     all_centres = np.floor(centres_hz() * length / SAMPLE_RATE)
     groups = []
@@ -82,8 +76,8 @@ def _plan(length: int, dtype: torch.dtype, device: torch.device) -> list[_BandGr
         reach = (widths - 1) // 2
         offsets = np.arange(2 * reach.max() + 1) - reach
         windows = np.where(offsets <= reach, np.cos(np.pi * offsets / widths) ** 2, 0.0) * 2 / length
-        first_bins = torch.from_numpy(centres - reach[:, 0]).to(device, torch.int64)
-        groups.append(_BandGroup(first_bins, torch.from_numpy(windows).to(device, dtype)))
+        first_bins = torch.from_numpy(centres - reach[:, 0]).to(torch.int64)
+        groups.append(_BandGroup(first_bins, torch.from_numpy(windows).to(dtype)))
     return groups
 
 

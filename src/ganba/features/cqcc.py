@@ -25,7 +25,7 @@ GRID_STEP_HZ = LOWEST_HZ / 16
 DELTA_REACH = 3
 
 
-def cqcc(waveform: Tensor, coefficients: int = 20, *, pad: bool = True) -> Tensor:
+def cqcc(waveform: np.ndarray, coefficients: int = 20, *, pad: bool = True) -> np.ndarray:
     """16 kHz `[samples]` to `[frames, 3 * coefficients]`: cepstra from C0 up, then both deltas, 117 frames a second.
 
     The transform spans the whole clip, so its speed depends on the factors of the clip's length. With `pad`, zeros
@@ -35,18 +35,18 @@ def cqcc(waveform: Tensor, coefficients: int = 20, *, pad: bool = True) -> Tenso
     if not 1 <= coefficients <= BANDS:
         raise InputError(f"Asked for {coefficients} cepstral coefficients; give from 1 to {BANDS}.")
     length = fast_length(len(waveform)) if pad else len(waveform)
-    projection = _projection(coefficients, waveform.dtype, waveform.device)
-    cepstra = waveform.new_zeros(coefficients, frame_count(length))
+    dtype = getattr(torch, waveform.dtype.name)
+    projection, cepstra = _projection(coefficients, dtype), torch.zeros(coefficients, frame_count(length), dtype=dtype)
     for weights, log_power in zip(projection, log_power_groups(waveform, length), strict=True):
         cepstra.addmm_(weights, log_power)
-    return with_deltas(cepstra.T[: frame_count(len(waveform))].contiguous(), DELTA_REACH)
+    return with_deltas(cepstra.T[: frame_count(len(waveform))].contiguous().numpy(), DELTA_REACH)
 
 
 @lru_cache(maxsize=8)
-def _projection(coefficients: int, dtype: torch.dtype, device: torch.device) -> tuple[Tensor, ...]:
+def _projection(coefficients: int, dtype: torch.dtype) -> tuple[Tensor, ...]:
     """Spline resampling onto the linear grid, then the DCT along frequency. Both are linear, so they are one matrix."""
     centres = centres_hz()
     grid = np.arange(centres[0], centres[-1], GRID_STEP_HZ)
     cosines = idct(np.eye(coefficients, len(grid)), norm="ortho")
     matrix = cosines @ CubicSpline(centres, np.eye(BANDS))(grid)
-    return torch.from_numpy(matrix).to(device, dtype).split(GROUP_BANDS, dim=1)
+    return torch.from_numpy(matrix).to(dtype).split(GROUP_BANDS, dim=1)

@@ -7,8 +7,8 @@ from torchaudio.compliance.kaldi import get_mel_banks
 
 from ganba import SAMPLE_RATE
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.asv_mfcc import PRE_EMPHASIS
-from ganba.features.spectrogram import BINS, FFT_SAMPLES, HOP_SAMPLES, WINDOW_SAMPLES
+from ganba.features.filter_banks import PRE_EMPHASIS
+from ganba.features.frames import BINS, FFT_SAMPLES, HOP_SAMPLES, WINDOW_SAMPLES
 
 ENERGY_FLOOR = torch.finfo(torch.float32).eps
 

@@ -1,46 +1,46 @@
-"""Every front end by name, behind one signature: 16 kHz `[samples]` to `[frames, coefficients]`."""
+"""Every front end by name, behind one signature: 16 kHz `[samples]` to `[frames, coefficients]`.
+
+Only CQCC needs torch, whose import takes longer than the others take on hundreds of files.
+"""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from ganba.corpus.store import PackedStore
-from ganba.features.asv_mfcc import AsvMfcc
-from ganba.features.batches import to_waveform
-from ganba.features.cepstra import check_waveform
-from ganba.features.cqcc import cqcc
+from ganba.audio.pcm import to_float32
+from ganba.features.cepstra import check_waveform, frame_powers
+from ganba.features.filter_banks import kaldi_dct, kaldi_mel
+from ganba.features.frames import BINS, HANN_WINDOW, POWER_FLOOR
 from ganba.features.lfcc import lfcc
 from ganba.features.mfcc import mfcc
-from ganba.features.spectrogram import log_spectrogram
 from ganba.progress import track
 
+if TYPE_CHECKING:
+    from ganba.corpus.store import PackedStore
 
-def _spectrogram(waveform: Tensor) -> Tensor:
+MEL, DCT = kaldi_mel(), kaldi_dct()
+
+
+def _power(waveform: np.ndarray) -> np.ndarray:
     check_waveform(waveform)
-    return log_spectrogram(waveform[None])[0]
+    return np.maximum(frame_powers(waveform, HANN_WINDOW)[:, :BINS], POWER_FLOOR)
 
 
-@cache
-def _asv_front_end(device: torch.device) -> AsvMfcc:
-    return AsvMfcc().to(device)
+def _cqcc(waveform: np.ndarray) -> np.ndarray:
+    from ganba.features.cqcc import cqcc
+
+    return cqcc(waveform)
 
 
-def _asv_mfcc(waveform: Tensor) -> Tensor:
-    return _asv_front_end(waveform.device)(_spectrogram(waveform)[None])[0]
-
-
-EXTRACTORS: dict[str, Callable[[Tensor], Tensor]] = {
-    "spectrogram": _spectrogram,
-    "asv-mfcc": _asv_mfcc,
+EXTRACTORS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "spectrogram": lambda waveform: np.log(_power(waveform)),
+    "asv-mfcc": lambda waveform: np.log(_power(waveform) @ MEL) @ DCT,
     "mfcc": mfcc,
     "lfcc": lfcc,
-    "cqcc": cqcc,
+    "cqcc": _cqcc,
 }
 
 
-def extract_each(kind: str, audio: PackedStore, device: torch.device) -> Iterator[np.ndarray]:
-    for clip in track(audio, kind, len(audio)):
-        yield EXTRACTORS[kind](to_waveform(torch.tensor(clip, device=device))).cpu().numpy()
+def extract_each(kind: str, audio: "PackedStore") -> Iterator[np.ndarray]:
+    return (EXTRACTORS[kind](to_float32(clip)) for clip in track(audio, kind, len(audio)))

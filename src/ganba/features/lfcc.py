@@ -2,19 +2,17 @@
 
 import math
 
-from torch import Tensor
-from torchaudio.functional import linear_fbanks
+import numpy as np
 
-from ganba import SAMPLE_RATE
-from ganba.features.cepstra import FFT_BINS, check_waveform, filter_bank_cepstra
+from ganba.features.cepstra import check_waveform, filter_bank_cepstra
 from ganba.features.deltas import with_deltas
+from ganba.features.filter_banks import BIN_HERTZ, triangles
 
-WINDOW_SIZE = 320
-FILTERS = 20
+WINDOW_SIZE, BANDS = 320, 20
+FILTERS = triangles(BIN_HERTZ, np.linspace(0, BIN_HERTZ[-1], BANDS + 2))
 
 
-def lfcc(waveform: Tensor) -> Tensor:
+def lfcc(waveform: np.ndarray) -> np.ndarray:
     """16 kHz `[samples]` to `[frames, 60]`: 20 cepstra of base-10 log energies, and both deltas over ±1 frame."""
     check_waveform(waveform)
-    filters = linear_fbanks(FFT_BINS, 0.0, SAMPLE_RATE / 2, FILTERS, SAMPLE_RATE)
-    return with_deltas(filter_bank_cepstra(waveform, WINDOW_SIZE, filters, FILTERS) / math.log(10), reach=1)
+    return with_deltas(filter_bank_cepstra(waveform, WINDOW_SIZE, FILTERS, BANDS) / math.log(10), reach=1)

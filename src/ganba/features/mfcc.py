@@ -1,19 +1,17 @@
 """Mel-frequency cepstral coefficients for the classical countermeasures. The ASV has its own, in `asv_mfcc`."""
 
-from torch import Tensor
-from torchaudio.functional import melscale_fbanks, preemphasis
+import numpy as np
 
-from ganba import SAMPLE_RATE
-from ganba.features.cepstra import FFT_BINS, check_waveform, filter_bank_cepstra
+from ganba.features.cepstra import check_waveform, filter_bank_cepstra
 from ganba.features.deltas import with_deltas
+from ganba.features.filter_banks import BIN_HERTZ, PRE_EMPHASIS, to_mel, triangles
 
-WINDOW_SIZE = 400
-FILTERS = 26
-COEFFICIENTS = 13
+WINDOW_SIZE, BANDS, COEFFICIENTS = 400, 26, 13
+FILTERS = triangles(BIN_HERTZ, 700 * np.expm1(np.linspace(0, to_mel(BIN_HERTZ[-1]), BANDS + 2)))
 
 
-def mfcc(waveform: Tensor) -> Tensor:
+def mfcc(waveform: np.ndarray) -> np.ndarray:
     """16 kHz `[samples]` to `[frames, 39]`: 13 cepstra, C0 included, and both deltas over ±2 frames."""
     check_waveform(waveform)
-    filters = melscale_fbanks(FFT_BINS, 0.0, SAMPLE_RATE / 2, FILTERS, SAMPLE_RATE)
-    return with_deltas(filter_bank_cepstra(preemphasis(waveform, 0.97), WINDOW_SIZE, filters, COEFFICIENTS), reach=2)
+    emphasised = waveform - PRE_EMPHASIS * np.pad(waveform[:-1], (1, 0))
+    return with_deltas(filter_bank_cepstra(emphasised, WINDOW_SIZE, FILTERS, COEFFICIENTS), reach=2)

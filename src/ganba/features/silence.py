@@ -3,7 +3,7 @@
 import numpy as np
 
 from ganba import SAMPLE_RATE
-from ganba.features.cepstra import HOP
+from ganba.features.frames import HOP_SAMPLES
 
 SILENCE_BELOW_PEAK_DB = 30
 FRAME_SIZE = 400
@@ -12,10 +12,10 @@ SHORTEST_TRIMMED = SAMPLE_RATE // 5
 
 
 def _sound_span(waveform: np.ndarray) -> tuple[int, int]:
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(waveform, FRAME_SIZE // 2) ** 2, FRAME_SIZE)[::HOP]
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(waveform, FRAME_SIZE // 2) ** 2, FRAME_SIZE)[::HOP_SAMPLES]
     power = np.maximum(frames.mean(axis=1), POWER_FLOOR)
     sound = np.flatnonzero(power > power.max() * 10 ** (-SILENCE_BELOW_PEAK_DB / 10))
-    return int(sound[0]) * HOP, min(int(sound[-1] + 1) * HOP, len(waveform))
+    return int(sound[0]) * HOP_SAMPLES, min(int(sound[-1] + 1) * HOP_SAMPLES, len(waveform))
 
 
 def trim_silence(waveform: np.ndarray) -> np.ndarray:

@@ -7,20 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-WINDOW_SAMPLES = 400
-HOP_SAMPLES = 160
-FFT_SAMPLES = 512
-BINS = 256
-# About the power of 16-bit rounding noise in one bin.
-POWER_FLOOR = 1e-8
-
-
-def frame_count[Counts: (int, np.ndarray, Tensor)](samples: Counts) -> Counts:
-    return 1 + (samples - WINDOW_SAMPLES) // HOP_SAMPLES
-
-
-def sample_count(frames: int) -> int:
-    return WINDOW_SAMPLES + (frames - 1) * HOP_SAMPLES
+from ganba.features.frames import BINS, FFT_SAMPLES, HANN_WINDOW, HOP_SAMPLES, POWER_FLOOR, WINDOW_SAMPLES
 
 
 def log_spectrogram(waveform: Tensor) -> Tensor:
@@ -52,5 +39,5 @@ def overlap_add(frames: Tensor, samples: int) -> Tensor:
 
 def _fourier_kernels() -> Tensor:
     angles = 2 * np.pi * np.outer(np.arange(BINS), np.arange(WINDOW_SAMPLES)) / FFT_SAMPLES
-    kernels = np.concatenate([np.cos(angles), np.sin(angles)]) * np.hanning(WINDOW_SAMPLES + 1)[:-1]
+    kernels = np.concatenate([np.cos(angles), np.sin(angles)]) * HANN_WINDOW
     return torch.from_numpy(kernels[:, None].astype(np.float32))

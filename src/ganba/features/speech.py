@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ganba import SAMPLE_RATE
-from ganba.features.spectrogram import FFT_SAMPLES
+from ganba.features.frames import FFT_SAMPLES
 
 # Above hum, and within the telephone band.
 BAND = slice(200 * FFT_SAMPLES // SAMPLE_RATE, 3400 * FFT_SAMPLES // SAMPLE_RATE)

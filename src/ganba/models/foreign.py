@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from ganba import SAMPLE_RATE
 from ganba.errors import InputError
 from ganba.features.fbank import KaldiFbank
-from ganba.features.spectrogram import sample_count
+from ganba.features.frames import sample_count
 from ganba.models.modes import frozen
 from ganba.models.windows import covering_windows, window_weights
 

@@ -35,7 +35,7 @@ def score_with_every_pad(job: Job, audio: PackedStore) -> Iterator[tuple[Labels,
             f"{kind}-{name}": CLASSIFIERS[name].load(job.models("pads", f"{kind}-{name}", PAD_WEIGHTS))
             for name in params.classical.classifiers
         }
-        features, parts = extract_each(kind, audio, job.device), []
+        features, parts = extract_each(kind, audio), []
         while chunk := list(islice(features, CHUNK_CLIPS)):
             parts.append([model.score(chunk) for model in models.values()])
         for name, *scores in zip(models, *parts, strict=True):

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import torch
 
+from ganba.allocator import reuse_freed_memory
 from ganba.audio.bands import WIDE
 from ganba.corpus.corpus import Corpus
-from ganba.device import describe_device, pick_device, reuse_freed_memory
+from ganba.device import describe_device, pick_device
 from ganba.pipeline.fingerprints import code_digest, digest, files_digest
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.params import Params

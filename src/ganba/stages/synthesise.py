@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ganba.allocator import reuse_freed_memory
 from ganba.corpus.listing import Utterance
-from ganba.device import reuse_freed_memory
 from ganba.hub import model_file
 from ganba.pipeline.inputs import main_listing, model_folder
 from ganba.pipeline.layout import Workspace

@@ -15,7 +15,8 @@ from ganba.errors import InputError
 from ganba.features.batches import over_clips, to_waveform
 from ganba.features.clips import Audio, Clips
 from ganba.features.conditions import WARPS, varied
-from ganba.features.spectrogram import power_spectrogram, sample_count
+from ganba.features.frames import sample_count
+from ganba.features.spectrogram import power_spectrogram
 from ganba.models.asv.embedder import COMPACT_TDNN, CompactXVector, XVector
 from ganba.models.asv.plda import Plda, fit_plda
 from ganba.models.asv.verifier import Verifier, normalise_length

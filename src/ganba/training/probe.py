@@ -15,7 +15,7 @@ from ganba.corpus.store import PackedStore
 from ganba.device import mixed_precision
 from ganba.features.augment import as_recorded_elsewhere
 from ganba.features.batches import batch_frames, to_waveform
-from ganba.features.spectrogram import HOP_SAMPLES
+from ganba.features.frames import HOP_SAMPLES
 from ganba.metrics.curves import eer
 from ganba.models.pad.pretrained import EncoderNetwork
 from ganba.progress import track

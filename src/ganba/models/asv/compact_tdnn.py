@@ -2,10 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from torchaudio.functional import create_dct
 
-from ganba.features.asv_mfcc import mel_weights, take_frames
+from ganba.features.asv_mfcc import take_frames
 from ganba.features.clips import Clips, length_mask
+from ganba.features.filter_banks import dct_matrix, kaldi_mel
 from ganba.models.asv.tdnn import frame_layers, pooled_statistics
 
 BANDS, CEPSTRA, LOWEST_HZ = 40, 30, 70.0
@@ -22,10 +22,10 @@ class CompactTdnn(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.register_buffer("mel", mel_weights(BANDS, LOWEST_HZ), persistent=False)
+        self.register_buffer("mel", torch.from_numpy(kaldi_mel(BANDS, LOWEST_HZ)), persistent=False)
         # Higher cepstra vary less, and the lifter evens that out.
         lifter = (torch.arange(CEPSTRA) + 1.0).sqrt() / 4
-        self.register_buffer("dct", create_dct(CEPSTRA, BANDS, "ortho") * lifter, persistent=False)
+        self.register_buffer("dct", torch.from_numpy(dct_matrix(BANDS, CEPSTRA)) * lifter, persistent=False)
         self.body = frame_layers((CEPSTRA, width, width, width, width, 3 * width), KERNELS, DILATIONS, STRIDE)
         self.embedding = nn.Linear(6 * width, width)
         self.to(memory_format=torch.channels_last)

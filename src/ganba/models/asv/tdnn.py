@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ganba.features.asv_mfcc import CEPSTRA, remove_sliding_mean, take_frames, voice_activity
+from ganba.features.asv_mfcc import remove_sliding_mean, take_frames, voice_activity
 from ganba.features.clips import Clips
+from ganba.features.filter_banks import KALDI_CEPSTRA
 
 KERNELS = (5, 3, 3, 1, 1)
 DILATIONS = (1, 2, 3, 1, 1)
@@ -21,7 +22,7 @@ class Tdnn(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        widths = (CEPSTRA, width, width, width, width, width * 1500 // 512)
+        widths = (KALDI_CEPSTRA, width, width, width, width, width * 1500 // 512)
         self.body = frame_layers(widths, KERNELS, DILATIONS)
         self.embedding = nn.Linear(2 * widths[-1], width)
         self.to(memory_format=torch.channels_last)

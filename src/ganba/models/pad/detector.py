@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from ganba.features.clips import Audio
-from ganba.features.spectrogram import sample_count
+from ganba.features.frames import sample_count
 from ganba.models.windows import SPREAD_PENALTY, STRICT_SPREAD_PENALTY
 from ganba.storage import save_tensors
 

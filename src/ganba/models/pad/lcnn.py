@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ganba.features.spectrogram import BINS
+from ganba.features.frames import BINS
 
 EMBEDDING = 64
 

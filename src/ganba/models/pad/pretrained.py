@@ -15,7 +15,7 @@ from torch.nn import functional
 from ganba import SAMPLE_RATE
 from ganba.errors import InputError
 from ganba.fast_layers import use_fast_layers
-from ganba.features.spectrogram import HOP_SAMPLES, WINDOW_SAMPLES
+from ganba.features.frames import HOP_SAMPLES, WINDOW_SAMPLES
 from ganba.hub import load_model
 
 # transformers' names. A saved detector can name no other, so loading one imports nothing else.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ganba.features.clips import Audio
-from ganba.features.spectrogram import POWER_FLOOR
+from ganba.features.frames import POWER_FLOOR
 from ganba.models.pad.detector import Detector, PadSpec
 from ganba.models.pad.lcnn import Lcnn
 from ganba.models.pad.resnet import ResNet

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ganba.features.spectrogram import BINS
+from ganba.features.frames import BINS
 
 WIDTHS = (32, 32, 32, 64)
 EMBEDDING = 64
