@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.pipeline import run_demo
 from benchmarks.timing import HEADER, Inputs, hardware, run_suite
 
-SUITES = ("networks", "attacks", "data", "classical", "metrics", "commands", "inference", "serving")
+SUITES = ("networks", "attacks", "audit", "encoder", "data", "classical", "metrics", "commands", "inference", "serving")
 
 
 def main() -> None:

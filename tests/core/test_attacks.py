@@ -47,7 +47,7 @@ def test_gradient_attacks_agree_with_foolbox(pad, ours, theirs):
 
 def test_adaptive_steps_find_an_optimum_inside_the_ball():
     peak = torch.rand(2, 50) - 0.5
-    found = adaptive_pgd(HALF, 100).ascend(lambda x: -(x - peak).square().sum(1), torch.zeros(2, 50))
+    found = adaptive_pgd(HALF, 100).ascend(lambda _: lambda x: -(x - peak).square().sum(1), torch.zeros(2, 50))
     assert (found - peak).abs().max() < 0.02
 
 

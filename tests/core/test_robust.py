@@ -8,8 +8,8 @@ import torch
 
 from ganba.attacks.attack import run_attack
 from ganba.attacks.blur import blurred
-from ganba.attacks.budgets import GainBudget
-from ganba.attacks.gradient import adaptive_pgd
+from ganba.attacks.budgets import GainBudget, SampleBudget
+from ganba.attacks.gradient import Stakes, adaptive_pgd
 from ganba.attacks.victim import Victim
 from ganba.device import has_bfloat16
 from ganba.evaluation.thresholds import Calibration
@@ -26,7 +26,7 @@ def test_no_input_scores_above_the_one_class_ceiling(seed):
     pad = build_detector(PadSpec("widecnn", 32, ())).eval().requires_grad_(False)
     start = torch.randn(2, 32, 256) * 10**seed
     attacked = pad(
-        start + 10**seed * adaptive_pgd(GainBudget(1), 10).ascend(lambda x: pad(start + 10**seed * x), start)
+        start + 10**seed * adaptive_pgd(GainBudget(1), 10).ascend(lambda _: lambda x: pad(start + 10**seed * x), start)
     )
     assert (pad(start) < attacked).all()
     assert (attacked <= SCORE_SCALE * pad.network.radius).all()
@@ -54,16 +54,31 @@ def test_a_hardened_threshold_rises_to_zero_unless_that_misses_over_two_percent(
     assert Calibration(1, 0, fitted).for_adversaries(bonafide).threshold == expected
 
 
-def test_pgd_stops_once_every_clip_has_passed_its_goal():
-    calls = []
+def test_pgd_drops_each_clip_that_has_passed_its_goal_or_cannot_reach_the_floor():
+    offsets, steps = torch.tensor([0.0, 0.4, -0.7, -5.0]), torch.zeros(4)
 
-    def score(values):
-        calls.append(values)
-        return values.sum(1) + torch.tensor([0.0, 0.4])
+    def score_of(clips):
+        def score(values):
+            steps[clips] += 1
+            return values.sum(1) + offsets[clips]
 
-    attacked = replace(adaptive_pgd(GainBudget(1), 100, 2), goal=0.5).ascend(score, torch.zeros(2, 1))
-    np.testing.assert_allclose(attacked, [[0.6], [0.6]], atol=1e-6)
-    assert len(calls) == 4
+        return score
+
+    attacked = replace(adaptive_pgd(GainBudget(1), 100, 2), stakes=Stakes(0, 0.5)).ascend(score_of, torch.zeros(4, 1))
+    np.testing.assert_allclose(attacked[:, 0], [0.6, 0.2, 1, 1], atol=1e-6)
+    assert steps[:3].tolist() == [4, 2, 202] and steps[3] < 45
+
+
+@pytest.mark.parametrize("budget", [SampleBudget(0.01), GainBudget(0.23)], ids=["samples", "gains"])
+def test_dropping_clips_changes_no_score_that_is_at_stake(budget, speech):
+    torch.manual_seed(0)
+    victim = Victim(build_detector(PadSpec("pulsecnn", 32)).eval().requires_grad_(False))
+    audio, attack = Audio(torch.stack([clip[8000:14000] for clip in speech[:5]])), adaptive_pgd(budget, 40)
+    whole = victim.score(attack.perturb(victim, audio, None))
+    floor, goal = whole.sort().values.unfold(0, 2, 3).mean(1).tolist()
+    sparing = victim.score(replace(attack, stakes=Stakes(floor, goal)).perturb(victim, audio, None))
+    np.testing.assert_allclose(sparing.clamp(floor, goal), whole.clamp(floor, goal), atol=0.05 * (goal - floor))
+    assert not torch.equal(sparing, whole)
 
 
 @pytest.mark.skipif(not has_bfloat16(torch.device("cpu")), reason="this CPU has no bfloat16")

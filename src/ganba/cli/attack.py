@@ -45,9 +45,11 @@ def attack(
         raise InputError(f"--out {out}: end the name in .flac or .wav, since a lossy format would undo the attack.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Choose another name, or pass --overwrite.")
+    from ganba.allocator import reuse_freed_memory
     from ganba.api import attacking
     from ganba.pipeline.named_models import load_model
 
+    reuse_freed_memory()
     # Someone else's model may print.
     with redirect_stdout(sys.stderr):
         result = attacking.attack(load_model(model, trust or []), audio, name, budget, voiceprint, steps, seed)

@@ -83,9 +83,11 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Give the EER and the errors at the deployed threshold on another corpus, overall and by method."""
+    from ganba.allocator import reuse_freed_memory
     from ganba.metrics.inversion import inversion_warning
     from ganba.pipeline.cross_corpus import evaluate_elsewhere
 
+    reuse_freed_memory()
     with redirect_stdout(sys.stderr):
         evaluations = evaluate_elsewhere(protocol, audio, model, subset)
     rows: list[dict[str, object]] = []

@@ -111,7 +111,7 @@ def test_a_misspelt_launcher(workspace):
 
 
 def test_ctrl_c(workspace):
-    workspace.set(pad={"steps": 400})
+    workspace.set(pad={"steps": 120})
     with workspace.background(*TRAIN) as process:
         workspace.wait_for((workspace.root / CHECKPOINT).exists, process)
         os.killpg(process.pid, signal.SIGINT)

@@ -15,6 +15,7 @@ import site
 import socket
 import sys
 import traceback
+import warnings
 from pathlib import Path
 
 LIBRARIES = """
@@ -32,11 +33,14 @@ def await_command(address):
         print("ready", flush=True)
         while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
             connection, _ = listener.accept()
-            if os.fork() == 0:
+            # The libraries' threads are idle, and they restart them in a fork.
+            with warnings.catch_warnings(action="ignore"):
+                is_fork = os.fork() == 0
+            if is_fork:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 return connection
             connection.close()
-    sys.exit()
+    os._exit(0)
 
 
 def take_over(connection):

@@ -12,7 +12,7 @@ import numpy as np
 from ganba import SAMPLE_RATE
 from ganba.attacks.attack import Attack
 from ganba.attacks.budgets import SampleBudget
-from ganba.attacks.gradient import GradientAttack, adaptive_pgd
+from ganba.attacks.gradient import GradientAttack, Stakes, adaptive_pgd
 from ganba.attacks.query import QueryAttack
 from ganba.attacks.victim import Access, Bar, Victim
 from ganba.corpus.rows import bonafide_rows, spoof_rows
@@ -162,11 +162,11 @@ class Audit:
     def _half_pass(self, rows: np.ndarray) -> Changed:
         """By halving a range of budgets, in decibels. If none is enough, it is the outcome of the largest tried."""
         victim, (low, high), enough = self.attacker.victim_of(HALF_PASS), HALF_PASS_DECIBELS, None
+        stakes = Stakes(victim.pad_bar.threshold - ROUNDING_ROOM, victim.pad_bar.threshold + ROUNDING_ROOM)
         for _ in range(HALVINGS):
             middle = (low + high) / 2
             attack = adaptive_pgd(SampleBudget(10 ** (middle / 20)), self.settings.pgd_steps)
-            goal = victim.pad_bar.threshold + ROUNDING_ROOM
-            (changed,) = measure(replace(attack, goal=goal), victim, self.board.corpus, rows)
+            (changed,) = measure(replace(attack, stakes=stakes), victim, self.board.corpus, rows)
             if np.mean(changed.pad_scores >= victim.pad_bar.threshold) >= 0.5:
                 high, enough = middle, changed
             else:
@@ -198,7 +198,9 @@ class Audit:
         if not len(rows := alone.rows[stopped]):
             return alone
         claims = self.board.claimed_voiceprints(split, rows)
-        (joint,) = measure(replace(attack, goal=JOINT_ROOM), victim, self.board.corpus, rows, claims=claims)
+        (joint,) = measure(
+            replace(attack, stakes=Stakes(-JOINT_ROOM, JOINT_ROOM)), victim, self.board.corpus, rows, claims=claims
+        )
         passes = self._passes(joint, split)
         for column in ("embeddings", "is_telephone"):
             getattr(alone, column)[np.flatnonzero(stopped)[passes]] = getattr(joint, column)[passes]
@@ -208,11 +210,13 @@ class Audit:
         victim, corpus = judges[0], self.board.corpus
         if attack.steps * attack.starts <= OPENING_STEPS:
             return measure(attack, victim, corpus, rows, judges)
-        # A short PGD first. A spoof that then outranks all bona fide speech can raise no error rate further.
-        goal = float(max(self.board.score(split).bonafide.max(), victim.pad_bar.threshold))
+        # No error rate depends on how far a spoof lies above, or below, the threshold and all bona fide speech.
+        telling = np.append(self.board.score(split).bonafide, victim.pad_bar.threshold)
+        stakes = Stakes(float(telling.min()) - ROUNDING_ROOM, (goal := float(telling.max())) + ROUNDING_ROOM)
+        # A short PGD first, whose long steps are enough for a weak PAD.
         outcomes = measure(adaptive_pgd(attack.budget, min(attack.steps, OPENING_STEPS)), victim, corpus, rows, judges)
         if len(short := np.flatnonzero(outcomes[0].pad_scores <= goal)):
-            retried = measure(replace(attack, goal=goal + ROUNDING_ROOM), victim, corpus, rows[short], judges)
+            retried = measure(replace(attack, stakes=stakes), victim, corpus, rows[short], judges)
             better = retried[0].pad_scores > outcomes[0].pad_scores[short]
             for outcome, retry in zip(outcomes, retried, strict=True):
                 for column in ("pad_scores", "embeddings", "is_telephone", "sizes"):
