@@ -35,6 +35,7 @@ from ganba.runtime.recording import Recording
 from ganba.runtime.replays import fingerprint, is_replay
 from ganba.runtime.sessions import open_session
 from ganba.runtime.utterances import SpeechFinder
+from ganba.training.asv import fit_telephone_map
 
 
 @pytest.fixture(scope="module")
@@ -175,6 +176,21 @@ def test_enrolment_refuses_another_person(bundle, clips):
         system.enrol([clips[5], clips[3]])
 
 
+def test_a_calls_embedding_is_mapped_to_the_wide_bands_and_no_other_is_touched(people, tmp_path):
+    torch.manual_seed(0)
+    verifier, rng, clip = Verifier(CompactXVector(16), 8).eval(), np.random.default_rng(0), people[0][0]
+    audio = Audio(torch.tensor(np.stack([clip, over_line(to_int16(clip), "mu-law") / np.float32(32768)])))
+    before, identity = verifier.embed(audio).detach(), verifier.identity()
+    calls, turn, shift = rng.normal(size=(200_000, 8)), rng.normal(size=(8, 8)), rng.normal(size=8)
+    fit_telephone_map(verifier, calls, calls @ turn + shift)
+    verifier.save(tmp_path / "asv.safetensors")
+    loaded = Verifier.load(tmp_path / "asv.safetensors").eval()
+    wide, call = loaded.embed(audio).detach()
+    expected = before[1].numpy() @ turn + shift
+    np.testing.assert_allclose(call, expected / np.sqrt(np.mean(expected**2)), atol=0.02)
+    assert torch.equal(wide, before[0]) and loaded.identity() == verifier.identity() != identity
+
+
 def test_each_band_is_decided_and_calibrated_at_its_own_thresholds(people, tmp_path):
     torch.manual_seed(0)
     pad, verifier = (
@@ -182,6 +198,7 @@ def test_each_band_is_decided_and_calibrated_at_its_own_thresholds(people, tmp_p
         Verifier(CompactXVector(16), 8).eval(),
     )
     verifier.back_ends["plda"].cohort = torch.randn(30, 8)
+    verifier.from_telephone = torch.randn(9, 8)
     wide = np.pad(people[0][0], 20_000)
     call = wav(signal.resample_poly(wide, 1, 2), 8000, "ULAW")
     with torch.no_grad():

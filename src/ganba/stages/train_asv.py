@@ -12,7 +12,7 @@ from ganba.models.asv.verifier import BACK_ENDS, Verifier
 from ganba.pipeline.job import start_job
 from ganba.pipeline.layout import EMBEDDINGS, Workspace
 from ganba.pipeline.own_models import own_embedder
-from ganba.pipeline.speakers import held_out_embeddings, speaker_data, store_verifier
+from ganba.pipeline.speakers import adapt_to_calls, held_out_embeddings, speaker_data, store_verifier
 from ganba.pipeline.subjects import note_own_code
 from ganba.training.asv import fit_back_ends, train_asv
 
@@ -33,6 +33,8 @@ def run(workspace: Workspace, seed: str) -> None:
             if is_own:
                 fit_back_ends(verifier, speaker_data(job), settings, trainer, with_lda=False)
                 note_own_code(job, folder, "asv")
+            elif job.calls:
+                adapt_to_calls(job, verifier.eval(), speaker_data(job))
             store_verifier(job, verifier, folder, is_for_calls=True)
             figures = _eers(verifier, job.corpus, "dev", np.load(folder / EMBEDDINGS), "dev_eer")
             # VoxCeleb1's test list, where the background has one.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -34,6 +35,7 @@ BACK_END_CLIPS = 60_000
 # The warp of each varied copy that the back ends see, besides the speech as it is.
 BACK_END_COPIES = (0, 1, 2)
 SPEECH_RMS = 0.035
+TELEPHONE_PENALTY = 600.0
 PAIRS_PER_STEP = 256
 MOST_ENROLMENT_CLIPS = 5
 
@@ -133,6 +135,7 @@ def fit_back_ends(
     verifier: Verifier, data: SpeakerData, settings: AsvSettings, trainer: Trainer, with_lda: bool = True
 ) -> None:
     """Without LDA the embeddings stay the embedder's own, and so do their cosines."""
+    verifier.from_telephone = None
     x_vectors, speakers = _x_vectors(verifier.eval(), data, settings, trainer, BACK_END_COPIES if with_lda else ())
     if len(speakers) == speakers.max() + 1:
         raise InputError("Every training speaker has a single clip. The ASV needs speakers with several.")
@@ -181,6 +184,13 @@ def _x_vectors(
     x_vectors = np.concatenate([part - part.mean((0, 1)) + parts[0].mean((0, 1)) for part in parts])
     speakers = data.speakers[chosen, None] + data.people * np.array([0, *copies])
     return x_vectors.reshape(speakers.size, -1), np.unique(speakers.ravel(), return_inverse=True)[1]
+
+
+def fit_telephone_map(verifier: Verifier, calls: np.ndarray, wide: np.ndarray) -> None:
+    """From the embeddings of the same clips in each band. Where they say little, it is drawn towards no change."""
+    ridge = Ridge(TELEPHONE_PENALTY).fit(calls.astype(np.float64), wide - calls)
+    affine = np.vstack([np.eye(verifier.size) + ridge.coef_.T, ridge.intercept_])
+    verifier.from_telephone = torch.from_numpy(affine).to(verifier.lda)
 
 
 Pairs = Callable[[np.random.Generator], tuple[Tensor, Tensor, Tensor]]

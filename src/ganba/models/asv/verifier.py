@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ganba.features.clips import Audio, Clips
+from ganba.features.clips import Audio
 from ganba.models.asv.bvector import BVector
 from ganba.models.asv.embedder import COMPACT_TDNN, CompactXVector, Embedder, ForeignEmbedder, XVector
 from ganba.models.asv.plda import Plda
@@ -29,24 +29,33 @@ def normalise_length(vectors: Tensor) -> Tensor:
 
 
 class Verifier(nn.Module):
-    """Until they are fitted, its centring and LDA change nothing."""
+    """Until they are fitted, its centring and LDA change nothing.
+
+    `from_telephone`, [size + 1, size], is an affine map that takes a telephone clip's embedding to a wide-band one.
+    """
 
     centre: Tensor
     lda: Tensor
+    from_telephone: Tensor | None
 
     def __init__(self, embedder: Embedder, size: int | None = None) -> None:
         super().__init__()
         self.embedder, self.size = embedder, size or embedder.width
         self.register_buffer("centre", torch.zeros(embedder.width))
         self.register_buffer("lda", torch.eye(embedder.width, self.size))
+        self.register_buffer("from_telephone", None)
         self.back_ends = nn.ModuleDict({name: make(self.size) for name, make in BACK_ENDS.items()})
 
     def project(self, vectors: Tensor) -> Tensor:
         return normalise_length(((vectors - self.centre) @ self.lda).float())
 
-    def embed(self, audio: Audio | Clips) -> Tensor:
+    def embed(self, audio: Audio) -> Tensor:
         """[batch, size]: what the back ends compare and voiceprints average."""
-        return self.project(self.embedder(audio))
+        embeddings = self.project(self.embedder(audio))
+        if self.from_telephone is None:
+            return embeddings
+        widened = normalise_length((embeddings @ self.from_telephone[:-1] + self.from_telephone[-1]).float())
+        return torch.where(audio.is_telephone[:, None], widened, embeddings)
 
     def compare(self, back_end: str, voiceprints: Tensor, embeddings: Tensor) -> Tensor:
         return self.back_ends[back_end](normalise_length(voiceprints), embeddings)
@@ -54,6 +63,7 @@ class Verifier(nn.Module):
     def identity(self) -> str:
         """A name for the weights that make embeddings. A voiceprint outlives a change of PAD or back end."""
         weights = [self.centre, self.lda, *(tensor for _, tensor in sorted(self.embedder.state_dict().items()))]
+        weights += [] if self.from_telephone is None else [self.from_telephone]
         content = b"".join(tensor.cpu().flatten().view(torch.uint8).numpy().tobytes() for tensor in weights)
         # Their code makes embeddings too, and is not among the weights.
         sketches = [part.behaviour() for part in self.modules() if isinstance(part, ForeignModule)]
@@ -78,4 +88,5 @@ class Verifier(nn.Module):
             embedder = XVector(described["width"], described.get("speech_only", False))
         verifier = cls(embedder, described["size"])
         verifier.back_ends["plda"].register_buffer("cohort", weights.get("back_ends.plda.cohort"))
+        verifier.from_telephone = weights.get("from_telephone")
         return restore(verifier, weights, path)
