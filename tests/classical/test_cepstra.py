@@ -142,7 +142,7 @@ def test_extractor_contract(kind, width):
         assert np.isfinite(features).all()
         assert np.array_equal(signal, original)
         extract(noise(3300, seed=1))
-        assert np.array_equal(extract(signal), features)
+        assert torch.equal(extract(torch.from_numpy(signal)), torch.from_numpy(features))
 
 
 @pytest.mark.parametrize("kind", EXTRACTORS)

@@ -1,5 +1,9 @@
 """What the front ends of single clips share: their input contract, framing, and filter-bank cepstra."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -13,7 +17,22 @@ SHORTEST_CLIP = SAMPLE_RATE // 10
 POWER_FLOOR = 2.0**-52
 
 
-def check_waveform(waveform: np.ndarray) -> None:
+def front_end[**Options](
+    extract: Callable[Concatenate[np.ndarray, Options], np.ndarray],
+) -> Callable[Concatenate[Any, Options], Any]:
+    """It then checks its clip, and answers a torch tensor with one on the same device."""
+
+    @wraps(extract)
+    def checked(waveform: Any, /, *args: Options.args, **kwargs: Options.kwargs) -> Any:
+        if not isinstance(waveform, np.ndarray):
+            return waveform.new_tensor(checked(waveform.numpy(force=True), *args, **kwargs))
+        _check_waveform(waveform)
+        return extract(waveform, *args, **kwargs)
+
+    return checked
+
+
+def _check_waveform(waveform: np.ndarray) -> None:
     if waveform.ndim != 1 or waveform.dtype not in (np.float32, np.float64):
         raise InputError(
             f"Expected one mono clip as float32 or float64 [samples], got {waveform.dtype} {list(waveform.shape)}."

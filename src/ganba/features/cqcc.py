@@ -9,7 +9,7 @@ from scipy.interpolate import CubicSpline
 from torch import Tensor
 
 from ganba.errors import InputError
-from ganba.features.cepstra import check_waveform
+from ganba.features.cepstra import front_end
 from ganba.features.constant_q import (
     BANDS,
     GROUP_BANDS,
@@ -25,13 +25,13 @@ GRID_STEP_HZ = LOWEST_HZ / 16
 DELTA_REACH = 3
 
 
+@front_end
 def cqcc(waveform: np.ndarray, coefficients: int = 20, *, pad: bool = True) -> np.ndarray:
     """16 kHz `[samples]` to `[frames, 3 * coefficients]`: cepstra from C0 up, then both deltas, 117 frames a second.
 
     The transform spans the whole clip, so its speed depends on the factors of the clip's length. With `pad`, zeros
     extend the clip to a quick length and their frames are dropped. Without, it is transformed as it is.
     """
-    check_waveform(waveform)
     if not 1 <= coefficients <= BANDS:
         raise InputError(f"Asked for {coefficients} cepstral coefficients; give from 1 to {BANDS}.")
     length = fast_length(len(waveform)) if pad else len(waveform)

@@ -4,12 +4,12 @@ Only CQCC needs torch, whose import takes longer than the others take on hundred
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ganba.audio.pcm import to_float32
-from ganba.features.cepstra import check_waveform, frame_powers
+from ganba.features.cepstra import frame_powers, front_end
 from ganba.features.filter_banks import kaldi_dct, kaldi_mel
 from ganba.features.frames import BINS, HANN_WINDOW, POWER_FLOOR
 from ganba.features.lfcc import lfcc
@@ -23,7 +23,6 @@ MEL, DCT = kaldi_mel(), kaldi_dct()
 
 
 def _power(waveform: np.ndarray) -> np.ndarray:
-    check_waveform(waveform)
     return np.maximum(frame_powers(waveform, HANN_WINDOW)[:, :BINS], POWER_FLOOR)
 
 
@@ -33,9 +32,9 @@ def _cqcc(waveform: np.ndarray) -> np.ndarray:
     return cqcc(waveform)
 
 
-EXTRACTORS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "spectrogram": lambda waveform: np.log(_power(waveform)),
-    "asv-mfcc": lambda waveform: np.log(_power(waveform) @ MEL) @ DCT,
+EXTRACTORS: dict[str, Callable[[Any], Any]] = {
+    "spectrogram": front_end(lambda waveform: np.log(_power(waveform))),
+    "asv-mfcc": front_end(lambda waveform: np.log(_power(waveform) @ MEL) @ DCT),
     "mfcc": mfcc,
     "lfcc": lfcc,
     "cqcc": _cqcc,
