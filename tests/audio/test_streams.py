@@ -27,7 +27,7 @@ def through_wav(channels):
 def test_lost_packets_leave_the_rest_whole(recorder, kind, codec):
     data = recorder.muxed(kind, codec, lost=(0.5, 1.1))
     waveform = decode(data)
-    assert len(waveform) / 16000 == pytest.approx(1.4, abs=0.08)
+    assert len(waveform) / 16000 == pytest.approx(2, abs=0.08) and not waveform[10_500:15_500].any()
     np.testing.assert_allclose(waveform[1000:6000], recorder.sweep()[1000:6000], atol=0.05)
     # The sweep ends near 1,400 Hz.
     assert np.abs(np.fft.rfft(waveform[-2000:-400], 16000)).argmax() == pytest.approx(1355, abs=50)
@@ -36,7 +36,7 @@ def test_lost_packets_leave_the_rest_whole(recorder, kind, codec):
 
 
 def test_packets_lost_from_the_last_page_of_an_ogg_file(recorder):
-    assert len(decode(recorder.muxed("ogg", "libopus", lost=(1.2, 1.9)))) / 16000 == pytest.approx(1.3, abs=0.04)
+    assert len(decode(recorder.muxed("ogg", "libopus", lost=(1.2, 1.9)))) / 16000 == pytest.approx(2, abs=0.04)
 
 
 @pytest.mark.parametrize(("kind", "codec"), [*TIMESTAMPED, ("ogg", "flac")])
@@ -101,8 +101,13 @@ def test_raw_amr_gives_twenty_milliseconds_a_frame(magic, sizes, pause):
     # The rate changes, so a duration guessed from the first frames would be wrong.
     runs = [b"".join(bytes([mode << 3 | 4]) + random.bytes(size) for _ in range(50)) for mode, size in sizes.items()]
     waveform = decode(magic + pause.join(runs))
-    assert len(waveform) == 100 * 320
+    assert len(waveform) == (100 + len(pause)) * 320
     assert waveform.std() > 0
+
+
+def test_raw_gsm_is_read(recorder):
+    soundfile.write(file := io.BytesIO(), recorder.sweep()[::2], 8000, "GSM610", format="RAW")
+    assert np.corrcoef(decode(file.getvalue())[:32_000], recorder.sweep())[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("gains", [(1, -1), (1, -0.8), (0.2, -1), (1, 1, -1, -1), (1, -1, 0)])

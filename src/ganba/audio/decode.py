@@ -26,7 +26,7 @@ MAX_SECONDS = 600.0
 
 _OPEN_OPTIONS = {
     # Only containers that hold their own audio, and no protocol: a playlist has no way to name another source.
-    "format_whitelist": "wav,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,nistsphere,amr",
+    "format_whitelist": "wav,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,nistsphere,amr,gsm",
     "protocol_whitelist": "none",
 }
 
@@ -102,7 +102,7 @@ def _decode_file(file: BinaryIO, max_seconds: float, channel: int | None) -> Ite
                         raise UnusableError("holds NaN or infinite samples. Export it again from its source")
                     yield piece
                 if stated is not None:
-                    _check_whole(track, part, (samples - earlier) / SAMPLE_RATE, stated)
+                    _check_whole(track, part, (samples - earlier) / SAMPLE_RATE - track.filled, stated)
     except (av.FFmpegError, OSError) as error:
         raise UnusableError(f"is truncated or damaged: decoding failed part-way. {CUT_SHORT}") from error
     if not samples:

@@ -10,8 +10,8 @@ from ganba.errors import InputError
 
 AUDIO_EXTENSIONS = (
     ".3g2", ".3ga", ".3gp", ".3gpp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".awb", ".bwf", ".caf", ".flac",
-    ".m4a", ".m4b", ".m4r", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpga", ".nist", ".oga", ".ogg",
-    ".ogv", ".opus", ".qt", ".rf64", ".snd", ".sph", ".spx", ".wav", ".wave", ".weba", ".webm",
+    ".gsm", ".m4a", ".m4b", ".m4r", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpga", ".nist", ".oga",
+    ".ogg", ".ogv", ".opus", ".qt", ".rf64", ".snd", ".sph", ".spx", ".wav", ".wave", ".weba", ".webm",
 )  # fmt: skip
 _MACOS_LITTER = ("._", ".DS_Store", "__MACOSX")
 _NAMED_OF_EACH_TYPE = 20

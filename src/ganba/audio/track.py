@@ -27,12 +27,16 @@ _CODEC_OPTIONS = {
 }
 # In a pause AMR sends frames of up to this size, with no speech, and FFmpeg has no decoder for them.
 _AMR_PAUSE_BYTES = 6
+_JITTER_SECONDS = 0.05
 # Channels are mixed in blocks of this many values, to bound the memory that many channels take.
 _BLOCK_VALUES = 1 << 21
 
 
 class Track:
-    """The default track. Iterating decodes it; `end` is then the timestamp, in seconds, at which it stopped."""
+    """The default track. Iterating decodes it.
+
+    `end` is then the timestamp at which it stopped, and `filled` the silence that stood in for gaps, in seconds.
+    """
 
     def __init__(self, container: InputContainer, channel: int | None = None) -> None:
         if not container.streams.audio:
@@ -44,6 +48,7 @@ class Track:
         stream.codec_context.thread_count = 1  # Starting threads costs more than decoding a clip.
         stream.codec_context.options = dict(_CODEC_OPTIONS.get(stream.codec_context.name, {}))
         self.container, self.stream, self.end, self._mixer = container, stream, 0.0, Mixer(channel)
+        self.filled = 0.0
 
     def __iter__(self) -> Iterator[Samples]:
         # Joined files need not share a rate or a number of channels.
@@ -72,10 +77,23 @@ class Track:
                 continue
             if failure and frames:
                 raise failure
-            for last in frames:
-                yield last
+            for frame in frames:
+                yield from self._silence_between(last, frame)
+                yield (last := frame)
         if last is not None:
             self.end = max(self.end, (last.time or 0) + last.samples / last.sample_rate)
+
+    def _silence_between(self, last: AudioFrame | None, frame: AudioFrame) -> Iterator[AudioFrame]:
+        """A line that sends nothing in pauses leaves gaps. Without them, times along the call would run early."""
+        if last is None or last.time is None or frame.time is None or not frame.samples:
+            return
+        gap, seconds = frame.time - last.time - last.samples / last.sample_rate, frame.samples / frame.sample_rate
+        if gap > _JITTER_SECONDS:
+            silence = AudioFrame.from_ndarray(np.zeros_like(frame.to_ndarray()), frame.format.name, frame.layout.name)
+            silence.sample_rate = frame.sample_rate
+            for _ in range(round(gap / seconds)):
+                self.filled += seconds
+                yield silence
 
 
 def _check_rate(rate: int) -> None:
