@@ -1,6 +1,7 @@
 """Splits and trials for labelled recordings, on seeded random tables."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,24 @@ def test_a_tiny_page_is_not_all_that_sets_the_thresholds(prefix):
     table = [recording(f"{page} {i}", i % 2 == 0, group=f"{prefix}{page}") for page, size in sizes for i in range(size)]
     found = Counter(one.split for one in split(table, first_good_seed(Units(table, {}), SHARES, alone=False)))
     assert min(found["dev"], found["eval"]) >= 20
+
+
+def test_a_speaker_with_several_sessions_is_not_tested_in_the_one_that_enrolled_them():
+    sessions = {"ann": "aabbbbcc", "bob": "dddddd"}
+    table = [
+        replace(recording(f"{speaker} {n}", True, group=group), speaker=speaker, split="dev")
+        for speaker, groups in sessions.items()
+        for n, group in enumerate(groups)
+    ]
+    listing = join(Listing(()), table, {})
+    groups = {one.name: one.group for one in listing.utterances}
+    enrolled = {model.speaker: {groups[name] for name in model.utterances} for model in listing.enrolment}
+    tested = {
+        speaker: {groups[one.utterance] for one in listing.trials if (one.model, one.key) == (speaker, "target")}
+        for speaker in sessions
+    }
+    assert len(enrolled["ann"]) == 1 and tested["ann"] == set("abc") - enrolled["ann"]
+    assert tested["bob"] == enrolled["bob"] == {"d"}
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -52,14 +52,15 @@ def _apart(name: str, taken: set[str]) -> str:
 
 
 def _enrol(rows: Sequence[Utterance]) -> list[Enrolment]:
-    """From at most half of a speaker's bona fide clips, so that the others can test the model."""
+    """From one session of a speaker's, and at most half of their bona fide clips, so that the others can test it."""
     clips = defaultdict(list)
-    for row in rows:
+    for row in sorted(rows, key=lambda row: lot(0, row.name)):
         if row.attack == NONE:
-            clips[row.speaker, row.split].append(row.name)
+            clips[row.speaker, row.split].append(row)
     models = []
-    for (speaker, split), names in clips.items():
-        if chosen := sorted(names, key=lambda name: lot(0, name))[: min(MOST_ENROLMENT_CLIPS, len(names) // 2)]:
+    for (speaker, split), own in sorted(clips.items()):
+        session = [row.name for row in own if row.group == own[0].group]
+        if chosen := session[: min(MOST_ENROLMENT_CLIPS, len(own) // 2)]:
             models.append(Enrolment(speaker, speaker, split, tuple(chosen)))
     return models if len(models) >= FEWEST_ENROLLED else []
 
@@ -71,9 +72,13 @@ def _bonafide_trials(rows: Sequence[Utterance], models: Sequence[Enrolment]) -> 
     for model in models:
         others = [other.speaker for other in models if other is not model]
         peers[model.speaker] = [other for other in others if genders[other] == genders[model.speaker]] or others
-    tests = (row for row in rows if row.attack == NONE and row.speaker in peers and row.name not in enrolling)
+    tests = [row for row in rows if row.attack == NONE and row.speaker in peers and row.name not in enrolling]
+    # A test from the enrolment's own session would flatter the ASV.
+    enrolled_in = {(row.speaker, row.group) for row in rows if row.name in enrolling}
+    have_others = {row.speaker for row in tests if (row.speaker, row.group) not in enrolled_in}
     for number, row in enumerate(tests):
-        yield Trial(row.speaker, row.name, row.split, "target")
+        if (row.speaker, row.group) not in enrolled_in or row.speaker not in have_others:
+            yield Trial(row.speaker, row.name, row.split, "target")
         others = peers[row.speaker]
         for step in range(min(MOST_NON_TARGETS, len(others))):
             yield Trial(others[(number * MOST_NON_TARGETS + step) % len(others)], row.name, row.split, "nontarget")
