@@ -7,6 +7,7 @@ from ganba.pipeline.limits import STANDING_KEY, standings, worst_attack
 from ganba.report import names
 from ganba.report.blocks import Blocks, Paragraph, Table
 from ganba.report.evidence import UNATTACKED, Evidence
+from ganba.report.outcomes import Outcome
 
 
 def verdict(evidence: Evidence) -> Blocks:
@@ -42,10 +43,16 @@ def verdict(evidence: Evidence) -> Blocks:
 def _effects(evidence: Evidence) -> Iterator[str]:
     for defence, opening in ((NONE, "Before hardening"), (evidence.shipped["defence"], "After hardening")):
         if plain := evidence.main(UNATTACKED, defence=defence):
-            text = f"{opening}, the system accepts {plain.mean('false_accept_tandem'):.0f} % of eval spoofs as they are"
+            text = f"{opening}, the system rejects {plain.mean('miss_tandem'):.0f} % of genuine users. "
+            text += f"It accepts {_accepts(plain)} as they are."
             if attacked := evidence.worst_case(defence):
-                text += (
-                    f", and {attacked.mean('false_accept_tandem'):.0f} % of a sample of {attacked.mean('spoofs'):,.0f} "
-                    "from an attacker who has its weights"
-                )
-            yield f"{text}. It rejects {plain.mean('miss_tandem'):.0f} % of genuine users."
+                text += f" From an attacker who has its weights, it accepts {_accepts(attacked)}"
+                text += f", in a sample of {attacked.mean('spoofs'):,.0f}."
+            yield text
+
+
+def _accepts(outcome: Outcome) -> str:
+    known, unknown = (outcome.measure(f"false_accept_tandem_{kind}") for kind in ("seen", "unseen"))
+    if known and unknown:
+        return f"{known.mean:.0f} % of eval spoofs of known methods and {unknown.mean:.0f} % of unknown ones"
+    return f"{outcome.mean('false_accept_tandem'):.0f} % of eval spoofs"
