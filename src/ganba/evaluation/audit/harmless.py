@@ -1,7 +1,7 @@
 """Changes that real users' audio undergoes, applied to bona fide speech and spoofs alike."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -24,6 +24,16 @@ def _gain(decibels: float, samples: np.ndarray) -> np.ndarray:
     return to_int16(to_float32(samples) * 10 ** (decibels / 20))
 
 
+def _coded(codec: str, samples: np.ndarray) -> np.ndarray:
+    return _coded_once(codec, samples.tobytes())
+
+
+@lru_cache(512)
+def _coded_once(codec: str, samples: bytes) -> np.ndarray:
+    """Every system of a run gets the same clips, and encoding costs more than scoring."""
+    return through_codec(np.frombuffer(samples, np.int16), codec)
+
+
 # From 16-bit samples to 16-bit samples, so that a louder clip may clip.
 HARMLESS: dict[str, Harmless] = {
     # The others' baseline, on the same sample of clips.
@@ -31,7 +41,7 @@ HARMLESS: dict[str, Harmless] = {
     "noise-30db": partial(_noise, 30),
     "gain-down-12db": partial(_gain, -12),
     "gain-up-12db": partial(_gain, 12),
-    **{name: partial(through_codec, codec=name) for name in CODECS},
+    **{name: partial(_coded, name) for name in CODECS},
     "trim-silence": lambda samples: to_int16(trim_silence(to_float32(samples))),
 }
 
