@@ -34,6 +34,21 @@ def test_a_miss_rate_is_met_and_its_interval_holds_for_other_speakers():
     assert np.mean(inside) >= 0.9
 
 
+@pytest.mark.parametrize("refused", [0, 7, 12])
+def test_refused_clips_use_up_part_of_the_miss_rate(refused):
+    trials = attempts(0)
+    trials.pad[np.flatnonzero(trials.keys == "target")[::20][:refused]] = -np.inf
+    assert 4 < calibrate(trials, Aim(0.05, True), ANY)[1]["miss_rate"].value <= 5
+    trials.pad[np.flatnonzero(trials.keys == "target")[:13]] = -np.inf
+    with pytest.raises(InputError, match="refuses more of the genuine"):
+        calibrate(trials, Aim(0.05, True), ANY)
+
+
+def test_one_speaker_is_too_few():
+    with pytest.raises(InputError, match="too few speakers"):
+        calibrate(attempts(0, people=1, clips=200), Aim(0.05, True), ANY)
+
+
 def test_a_false_accept_rate_holds_for_impostors_and_for_spoofs():
     thresholds, rates = calibrate(trials := attempts(0), Aim(0.02, False), ANY)
     for key, scores, threshold in (("nontarget", trials.asv, thresholds.asv), ("spoof", trials.pad, thresholds.pad)):

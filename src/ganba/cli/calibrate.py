@@ -42,6 +42,8 @@ def calibrate(
         return
     rows = [{"band": band, "%": name} | rate for band, rates in found["rates"].items() for name, rate in rates.items()]
     print_rows(rows, False)
-    print(f"These are on {found['on']}, unattacked. low and high bound what other speakers would meet, at 95 %.")
+    print(f"These are on {found['on']}, unattacked. low and high bound what other such audio would meet, at 95 %.")
+    if any(str(row["%"]).startswith("pad_") for row in rows):
+        print("No speakers are named, so these are the PAD's alone. The ASV is unchanged, and rejects more on top.")
     print(f"Thresholds: PAD {found['pad_threshold']:.2f}, ASV {found['asv_threshold']:.2f}.")
     print(f"Next: ganba register {shlex.quote(str(out))}, and promote the version that it prints.")

@@ -81,10 +81,12 @@ def enrol(
     """Make a voiceprint from bona fide recordings of one speaker."""
     from ganba.audio.files import find_audio
 
-    voiceprint = _open_system(model, device).enrol(find_audio(audio), channel)
+    system = _open_system(model, device)
+    voiceprint = system.enrol(find_audio(audio), channel)
     voiceprint.save(out, overwrite)
     if as_json:
-        print(json.dumps({"voiceprint": str(out), "clips": voiceprint.clips, "asv_id": voiceprint.asv_id}))
+        made = {"voiceprint": str(out), "clips": voiceprint.clips, "asv_id": voiceprint.asv_id}
+        print(json.dumps(made | {"model": system.manifest.id}))
     else:
         print(f"Wrote {typer.format_filename(out)} from {voiceprint.clips} recording{'s' * (voiceprint.clips > 1)}")
 

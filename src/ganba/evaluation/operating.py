@@ -90,9 +90,12 @@ def calibrate(attempts: Attempts, aim: Aim, current: Thresholds) -> tuple[Thresh
     chosen = _choose(attempts, aim, current)
     if not np.isfinite(chosen.pad):
         raise InputError("The bundle refuses more of the genuine clips than that rate allows. Choose a higher one.")
-    met = [others.errors(_choose(own, aim, current)) for own, others in attempts.halves()]
+    met = [others.errors(_choose(own, aim, current)) for own, others in attempts.halves() if len(own.keys)]
+    if any(all(key not in one for one in met) for key in aimed):
+        raise InputError("These are too few speakers to tell how a threshold would hold for others. Give at least 4.")
+    prefix = "pad_" if attempts.asv is None else ""
     rates = {
-        RATES[key]: Rate(value, *interval(np.array([one.get(key, np.nan) for one in met])), counts[key])
+        prefix + RATES[key]: Rate(value, *interval(np.array([one.get(key, np.nan) for one in met])), counts[key])
         for key, value in attempts.errors(chosen).items()
     }
     return chosen, rates
@@ -109,8 +112,10 @@ def _choose(attempts: Attempts, aim: Aim, current: Thresholds) -> Thresholds:
     if not (target := keys == "target").any():
         return current
     # Each system rejects as many of its own lowest targets, and together they reject what was asked.
-    columns = [scores[target] for scores in (pad, asv) if scores is not None]
-    ranks = np.min([np.searchsorted(np.sort(scores), scores) for scores in columns], axis=0)
-    count = np.sort(ranks)[int(aim.rate * len(ranks))]
+    judged = target & (pad > -np.inf)
+    if (allowed := int(aim.rate * target.sum()) - int((target & ~judged).sum())) < 0:
+        return Thresholds(-np.inf, current.asv)
+    columns = [scores[judged] for scores in (pad, asv) if scores is not None]
+    count = np.sort(np.min([np.searchsorted(np.sort(scores), scores) for scores in columns], axis=0))[allowed]
     found = [float(np.sort(scores)[max(count - 1, 0) : count + 1].mean()) for scores in columns]
     return Thresholds(found[0], found[1] if asv is not None else current.asv)

@@ -1,14 +1,17 @@
 """`ganba calibrate`: the same networks at another operating point, as a new bundle."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from ganba import SAMPLE_RATE
 from ganba.audio.bands import TELEPHONE, WIDE
 from ganba.audio.pcm import to_float32
 from ganba.corpus.corpus import Corpus
@@ -28,8 +31,10 @@ from ganba.pipeline.layout import Workspace
 from ganba.pipeline.limits import STANDING_KEY
 from ganba.pipeline.named_models import load_model
 from ganba.pipeline.shipped import shipped_boards
-from ganba.pipeline.trained_speakers import ABOUT_KEY, hashed, left_out_rows
+from ganba.pipeline.telephone import LEAST_BAND_SHARE
+from ganba.pipeline.trained_speakers import hashed, leave_out, left_out_rows
 from ganba.runtime.manifest import Manifest
+from ganba.runtime.recording import CLIP_SECONDS
 from ganba.tracking.model_card import CALIBRATED_KEY, COLUMNS
 
 PARITY_CLIPS = 2
@@ -50,12 +55,14 @@ def calibrate_bundle(
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".ganba-", dir=out.absolute().parent)))
         if labelled:
             corpus, device = _ingested(labelled, scratch / "labelled"), pick_device()
-            is_left_out = np.isin(list(map(hashed, corpus.speakers.tolist())), manifest.about.get(ABOUT_KEY, []))
+            hashes = np.array(list(map(hashed, corpus.speakers.tolist())))
+            is_left_out = leave_out(corpus, hashes, manifest, ["dev"], "the labelled audio")
         else:
             job = stack.enter_context(start_command(Workspace.here(), "calibrate"))
             corpus, device, is_left_out = job.corpus, job.device, left_out_rows(job, manifest, ["dev"])
-        for board in shipped_boards(tandem, corpus, ("dev",), is_left_out, device):
-            band = _band_of(board, tandem)
+        # The user's own audio speaks for its own bands alone. Dev is also heard as calls.
+        boards = islice(shipped_boards(tandem, corpus, ("dev",), is_left_out, device), 1 if labelled else None)
+        for band, board in dict(each for whole in boards for each in _by_band(whole, tandem)).items():
             attempts = Attempts.of(board.score("dev"), corpus.clusters, board.is_refused)
             chosen, rates[band] = calibrate(attempts, aim, board.deployed_thresholds)
             moved = (band == TELEPHONE and board.alignment) or Alignment()
@@ -76,14 +83,26 @@ def _ingested(paths: Sequence[Path], folder: Path) -> Corpus:
     recordings = [replace(one, split="dev") for one in read_labelled([path.absolute() for path in paths])]
     folder.mkdir()
     ingest(join(Listing(()), recordings, {}), folder)
-    return Corpus(folder)
+    corpus = Corpus(folder)
+    if len(long := np.flatnonzero(corpus.audio.lengths > CLIP_SECONDS * SAMPLE_RATE)):
+        raise InputError(
+            f"{len(long)} of the recordings, among them {corpus.names[long[0]]}, last over {CLIP_SECONDS} s. "
+            "Thresholds are set on clips, so cut them to the customer's utterances."
+        )
+    return corpus
 
 
-def _band_of(board: Scoreboard, tandem: Tandem) -> str:
-    band = TELEPHONE if board.is_telephone[~np.isnan(board.pad_scores)].mean() >= 0.5 else WIDE
-    if band not in tandem.points:
-        raise InputError(f"This audio is in the {band} band, which the bundle does not serve.")
-    return band
+def _by_band(board: Scoreboard, tandem: Tandem) -> Iterator[tuple[str, Scoreboard]]:
+    """Each band that it has more than stray clips of. If both are served, the other's clips are left out."""
+    is_scored = ~np.isnan(board.pad_scores)
+    for band, is_inside in ((WIDE, ~board.is_telephone), (TELEPHONE, board.is_telephone)):
+        share = is_inside[is_scored].mean()
+        if band not in tandem.points and share > 0.5:
+            raise InputError(f"This audio is in the {band} band, which the bundle does not serve.")
+        if band in tandem.points and share >= LEAST_BAND_SHARE:
+            part = copy.copy(board)
+            part.is_left_out = board.is_left_out | (~is_inside & (board.alignment is not None))
+            yield band, part
 
 
 def _without_thresholds(about: dict[str, Any]) -> dict[str, Any]:

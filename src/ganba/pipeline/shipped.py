@@ -1,5 +1,7 @@
 """A bundle on a corpus, as it is shipped: with its own ASV, thresholds, bands and refusals."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 
@@ -17,7 +19,7 @@ from ganba.runtime.refusals import MIN_VERIFICATION_SECONDS
 
 def shipped_boards(
     tandem: Tandem, corpus: Corpus, splits: tuple[str, ...], is_left_out: np.ndarray, device: torch.device
-) -> list[Scoreboard]:
+) -> Iterator[Scoreboard]:
     """On these splits as they are and then, if they are wide-band and the bundle serves both bands, as calls."""
     victim = tandem.to(device).victim
 
@@ -33,7 +35,6 @@ def shipped_boards(
         return board
 
     rows = np.flatnonzero(np.isin(corpus.splits, splits))
-    boards = [board_of(corpus, rows)]
-    if victim.alignment and boards[0].is_telephone[rows].mean() < 0.5:
-        boards.append(board_of(as_calls(corpus), call_rows(corpus, splits)))
-    return boards
+    yield (board := board_of(corpus, rows))
+    if victim.alignment and board.is_telephone[rows].mean() < 0.5:
+        yield board_of(as_calls(corpus), call_rows(corpus, splits))

@@ -10,6 +10,8 @@ from ganba.corpus.corpus import Corpus
 from ganba.corpus.rows import bonafide_rows, spoof_rows
 
 BAND_CLIPS = 200
+# A few stray clips must not open a band that dev is then too small to calibrate or audit.
+LEAST_BAND_SHARE = 0.1
 # Of each split. Its other spoofs are not scored in that band.
 LEAST_SPOOFS, SPOOF_SHARE = 400, 0.25
 
@@ -18,7 +20,7 @@ def own_bands(corpus: Corpus) -> list[str]:
     """Those of its bona fide train speech, the more common first."""
     share = np.mean([is_telephone(corpus.audio[row]) for row in bonafide_rows(corpus, "train", BAND_CLIPS)])
     shares = {WIDE: 1 - share, TELEPHONE: share}
-    return [band for band in sorted(shares, key=lambda band: -shares[band]) if shares[band]]
+    return [band for band in sorted(shares, key=lambda band: -shares[band]) if shares[band] >= LEAST_BAND_SHARE]
 
 
 def as_calls(corpus: Corpus) -> Corpus:

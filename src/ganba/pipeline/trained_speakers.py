@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ganba.corpus.corpus import Corpus
 from ganba.corpus.labelled.recording import identity
 from ganba.errors import InputError
 from ganba.pipeline.job import Job
@@ -26,12 +27,17 @@ def training_speakers(job: Job) -> list[str]:
 
 def left_out_rows(job: Job, manifest: Manifest, splits: Sequence[str]) -> np.ndarray:
     """Which rows of this workspace's corpus are of the bundle's training speakers."""
-    corpus, is_left_out = job.corpus, np.isin(_hashes_by_row(job), manifest.about.get(ABOUT_KEY, []))
+    return leave_out(job.corpus, _hashes_by_row(job), manifest, splits, "this workspace's {} split")
+
+
+def leave_out(corpus: Corpus, hashes: np.ndarray, manifest: Manifest, splits: Sequence[str], place: str) -> np.ndarray:
+    """`hashes` has each row's speaker, and `place` names a split to the user."""
+    is_left_out = np.isin(hashes, manifest.about.get(ABOUT_KEY, []))
     for split in splits:
-        if is_left_out[corpus.trials(split).rows].all():
+        if is_left_out[tested if len(tested := corpus.trials(split).rows) else corpus.rows(split)].all():
             raise InputError(
-                f"The bundle was trained on every speaker of this workspace's {split} split, so it cannot be judged "
-                "here. Use a workspace with other speakers, or the one that made it."
+                f"The bundle was trained on every speaker of {place.format(split)}, so it cannot be judged on them. "
+                "Use other speakers, or the workspace that made it."
             )
         if count := len(set(corpus.speakers[is_left_out & (corpus.splits == split)])):
             print(
