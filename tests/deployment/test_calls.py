@@ -2,6 +2,7 @@
 
 import io
 import tracemalloc
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -63,6 +64,18 @@ def test_speech_is_found_between_pauses_tones_and_music(people, seed):
         np.testing.assert_array_equal(piece.waveform, call[start : start + len(piece.waveform)])
         found[start : start + len(piece.waveform)] += 1
     assert found.max() == 1 and found[truth].mean() > 0.7 and found[~truth].mean() < 0.04
+
+
+@pytest.mark.parametrize("hertz", [50, 60])
+def test_the_mains_buzz_is_not_taken_for_music(people, hertz):
+    def found(call):
+        return sum(piece.seconds for piece in SpeechFinder(Recording.read(np.float32(call))))
+
+    for person in people:
+        call = np.concatenate([np.pad(at_level(clip), 12_000) for clip in person])
+        turns = hertz * np.arange(len(call)) / 16_000
+        buzz = at_level(sum(np.sin(2 * np.pi * n * turns + n * n) / n**0.5 for n in range(1, 60, 2))) / 10
+        assert found(call + buzz) > 0.85 * found(call)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -129,7 +142,8 @@ def test_memory_does_not_grow_with_a_calls_length(system, people, tmp_path):
 def test_two_talkers_are_never_mixed_and_one_on_two_microphones_is(people):
     first, second = (np.concatenate(person)[:40_000] for person in people[:2])
     turns = [np.pad(first, (0, 40_000)), np.pad(second, (40_000, 0)) / 10]
-    for sides in ([first, second], turns, [*turns, 0 * turns[0]]):
+    noisy = [turns[0] + np.random.default_rng(0).normal(0, turns[1].std(), 80_000), turns[1]]
+    for sides in ([first, second], turns, [*turns, 0 * turns[0]], noisy):
         with pytest.raises(InputError, match="different talkers"):
             decode(wav(np.stack(sides, axis=1)))
         np.testing.assert_allclose(decode(wav(np.stack(sides, axis=1)), channel="Right"), sides[1], atol=1e-4)
@@ -137,6 +151,8 @@ def test_two_talkers_are_never_mixed_and_one_on_two_microphones_is(people):
     room = np.append(np.eye(40)[-1], rng.normal(0, 0.02, 3000) * np.exp(-np.arange(3000) / 700))
     for other in (signal.lfilter(room, 1, first), first / 20, 0 * first, rng.normal(0, 1e-3, 40_000)):
         assert len(decode(wav(np.stack([first, other], axis=1)))) == 40_000
+    rumble = signal.lfilter([1], [1, -0.995], rng.normal(size=(2, 80_000)))
+    assert len(decode(wav((turns[0] + rumble * first.std() / rumble.std() / 8).T))) == 80_000
 
 
 def test_a_recording_is_known_again_through_a_telephone_and_no_other_is(people):
@@ -145,6 +161,14 @@ def test_a_recording_is_known_again_through_a_telephone_and_no_other_is(people):
         again = [clip[1133:] / 9, np.concatenate([others[0], clip]), over_line(to_int16(clip), "mu-law", 0.02, True)]
         assert all(is_replay(np.float32(one), prints) for one in again)
         assert not any(is_replay(other, prints) for other in others)
+
+
+def test_a_recording_is_known_again_with_other_pauses(people):
+    for person in people:
+        tight = np.concatenate(person[:4])
+        loose = np.concatenate([np.pad(part, (0, 9000)) for part in np.array_split(tight, 7)])
+        assert is_replay(loose, [fingerprint(tight)]) and is_replay(tight, [fingerprint(loose)])
+        assert not is_replay(np.concatenate(person[4:]), [fingerprint(tight), fingerprint(loose)])
 
 
 def test_a_stored_voiceprint_refuses_its_own_recordings(system, clips):
@@ -223,7 +247,7 @@ def test_each_band_is_decided_and_calibrated_at_its_own_thresholds(people, tmp_p
     assert ganba.load_pad(tmp_path)(audios[1].waveform).item() == pytest.approx(found[1].pad_score, abs=1e-3)
     assert found[0].speech_seconds < found[0].seconds - 2 and system.manifest.served_bands == ["wide", "telephone"]
 
-    # Labelled audio of one band then moves that band's threshold alone, outside any workspace.
+    # Labelled audio then gives each band the rate from its own clips, outside any workspace.
     for number, clip in enumerate(clip for person in people[:2] for clip in person):
         folder = tmp_path / "calls" / ("real" if number < 10 else "fake")
         write_audio(folder / f"{number}.wav", over_line(to_int16(clip), "a-law") / 32768)
@@ -231,4 +255,14 @@ def test_each_band_is_decided_and_calibrated_at_its_own_thresholds(people, tmp_p
     calibrated = System(tmp_path / "new", "cpu", 1)
     assert calibrated.manifest.bands["wide"] == system.manifest.bands["wide"]
     assert [calibrated.score(file).decision for file in (tmp_path / "calls/real").iterdir()].count("spoof") == 4
-    assert printed["rates"]["telephone"]["miss_rate"]["value"] == pytest.approx(40)
+    assert printed["rates"]["telephone"]["pad_miss_rate"]["value"] == pytest.approx(40)
+
+    for number, clip in enumerate(clip for person in people[2:] for clip in person):
+        write_audio(tmp_path / "calls" / ("real" if number < 10 else "fake") / f"wide-{number}.wav", clip)
+    calibrate_bundle(str(tmp_path), [], Aim(0.3, True), [tmp_path / "calls"], tmp_path / "both")
+    answers = System(tmp_path / "both", "cpu", 1).score_each((tmp_path / "calls/real").iterdir())
+    assert Counter(one.band for one in answers if one.decision == "spoof") == {"wide": 3, "telephone": 3}
+
+    write_audio(tmp_path / "calls/real/long.wav", np.resize(wide, 31 * 16_000))
+    with pytest.raises(InputError, match=r"long.* last over 30 s"):
+        calibrate_bundle(str(tmp_path), [], Aim(0.3, True), [tmp_path / "calls"], tmp_path / "long")

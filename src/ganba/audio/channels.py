@@ -14,8 +14,8 @@ SIDES = {"left": 1, "right": 2}
 # Two microphones in one room stay well above this.
 OPPOSED_CORRELATION = -0.5
 FRAME = SAMPLE_RATE // 25
-# In power: a talker is this far above their channel's noise, and has the floor when this far above the other channel.
-ABOVE_NOISE, ABOVE_OTHER, FAINTEST = 30.0, 16.0, 1e-8
+# In power: a talker is between their channel's noise and its peak, and has the floor when far above the other channel.
+ABOVE_NOISE, BELOW_PEAK, ABOVE_OTHER, FAINTEST = 10.0, 30.0, 16.0, 1e-8
 LEAST_TURN_FRAMES, LEAST_TURN_SHARE = 4, 0.002
 
 
@@ -52,8 +52,10 @@ class Mixer:
         if not (count := rows.shape[1] // FRAME):
             return
         power = rows[:, : count * FRAME].reshape(len(rows), count, FRAME).var(axis=2)
-        speaks = power > np.maximum(ABOVE_NOISE * np.quantile(power, 0.05, axis=1, keepdims=True), FAINTEST)
-        turns = np.stack([(speaks & (power > ABOVE_OTHER * other)).sum(1) for other in power])
+        noise, peak = np.quantile(power, [0.05, 0.99], axis=1, keepdims=True)
+        speaks = power > np.maximum(np.maximum(ABOVE_NOISE * noise, peak / BELOW_PEAK), FAINTEST)
+        # Noise on one line must not hide a faint talker on the other.
+        turns = np.stack([(speaks & (power > ABOVE_OTHER * other)).sum(1) for other in power - noise])
         self._turns[len(rows)] = turns = turns + self._turns.get(len(rows), 0)
         self._frames += count
         if np.minimum(turns, turns.T).max() >= max(LEAST_TURN_FRAMES, LEAST_TURN_SHARE * self._frames):

@@ -23,6 +23,7 @@ BELOW_LOUDEST, ABOVE_NOISE, FAINTEST = 30.0, 8.0, -20.0
 NOTE_FRAMES, MOST_STEADINESS, STEADINESS_REACH = 9, 0.4, 50
 # Below about 600 Hz, a steady voice's partials move too little to tell.
 LOW_BINS, TONE_BINS = 28, 14
+BUZZ_COVER, BUZZ_BINS = 2.0, 6
 PAUSE_REACH, KEPT_AROUND = 8, 5
 # A piece fits one window of the pretrained detector.
 LONGEST_PIECE, SHORTEST_PIECE = 100, 20
@@ -82,21 +83,25 @@ class SpeechFinder:
         sustained = _around(level, 2).min(1)
         self.has_sound |= bool(sustained.max() > FAINTEST)
         is_sound = sustained > max(FAINTEST, min(np.quantile(level, 0.05) + ABOVE_NOISE, sustained.max() - ABOVE_NOISE))
-        is_voice = is_sound & (level > _around(level, STEADINESS_REACH).min(1) + ABOVE_NOISE) & ~_is_music(power, level)
+        is_voice = is_sound & (level > _around(level, STEADINESS_REACH).min(1) + ABOVE_NOISE)
+        is_voice &= ~_is_music(power, level, is_sound)
         self._loudest = max(self._loudest, sustained[is_voice].max(initial=-np.inf))
         is_voice &= sustained > self._loudest - BELOW_LOUDEST
         return _around(_around(is_voice, PAUSE_REACH + KEPT_AROUND).any(1), PAUSE_REACH).all(1)
 
 
-def _is_music(power: NDArray[Any], level: NDArray[Any]) -> NDArray[np.bool_]:
+def _is_music(power: NDArray[Any], level: NDArray[Any], is_sound: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether the fine structure of the spectrum stays as it is, over the seconds around each frame."""
-    spectra = np.log(power[:, LOW_BINS:] + power[:, LOW_BINS:].max(1, keepdims=True) / 1000)
+    # The mains' buzz is steady too, under speech as well. A smooth floor covers whatever never stops.
+    floor = BUZZ_COVER * _around(np.quantile(power[::4], 0.1, axis=0), BUZZ_BINS).max(1)
+    upper, floor = power[:, LOW_BINS:], floor[LOW_BINS:]
+    spectra = np.log1p((upper - floor).clip(0) / (floor + upper.max(1, keepdims=True) / 1000))
     fine = spectra - _around(spectra, 3).mean(2)
     fine /= np.linalg.norm(fine, axis=1, keepdims=True) + 1e-6
     neighbours = (np.roll(fine, shift, axis=0) for shift in (NOTE_FRAMES, -NOTE_FRAMES))
     # At a change of note, one of the two is still the same note.
     likeness = np.maximum(*((fine * other).sum(1) for other in neighbours))
-    is_loud = level > _around(level, STEADINESS_REACH).max(1) - BELOW_LOUDEST
+    is_loud = is_sound & (level > _around(level, STEADINESS_REACH).max(1) - BELOW_LOUDEST)
     steady, counted = (_around(values, STEADINESS_REACH).sum(1) for values in (likeness * is_loud, is_loud))
     # A tone or two may lie wholly below those bins.
     filled = (power > power.max(1, keepdims=True) / 1000).sum(1)
