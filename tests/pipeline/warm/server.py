@@ -88,7 +88,7 @@ if __name__ == "__main__":
     gc.freeze()
     gc.enable()
     client, status = await_command(sys.argv[1]), []
-    take_over(client)
     # Registered first, so that it runs after the command's own handlers.
     atexit.register(report, client, status)
+    take_over(client)
     status.append(run_command())
