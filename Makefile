@@ -2,14 +2,17 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench
+.PHONY: demo test pytest lint bench
 
 demo: .venv/.installed
 	"$(BIN)/dvc" repro
 	@"$(BIN)/ganba" results
 
+test: .venv/.installed
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going lint pytest
+
 # The tests start hundreds of processes, which must not each compile the package.
-test: lint
+pytest: .venv/.installed
 	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= "$(BIN)/pytest" --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/.installed

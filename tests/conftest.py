@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+LONGEST = ("spine", "deployment", "matrix", "released", "own_system", "audit", "newcomers", "own", "simulate")
+
 
 def pytest_configure(config):
     """librosa, an oracle, compiles into numba's disk cache, which workers would corrupt if they shared it."""
@@ -24,4 +26,4 @@ def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
     # The longest folders go first, so that the workers finish together.
-    items.sort(key=lambda item: (item.path.parent.name != "spine", item.path.parent.parent.name != "pipeline"))
+    items.sort(key=lambda item: (*LONGEST, folder := item.path.parent.name).index(folder))

@@ -10,4 +10,4 @@ with socket.socket(socket.AF_UNIX) as connection:
     socket.send_fds(connection, [b"."], [0, 1, 2])
     connection.sendall(json.dumps([sys.argv[2:], os.getcwd(), dict(os.environ)]).encode())  # noqa: PTH109 (a slow import)
     connection.shutdown(socket.SHUT_WR)
-    sys.exit(status[0] if (status := connection.recv(1)) else "The command died without an exit status.")
+    sys.exit(connection.recv(1)[0])

@@ -26,6 +26,12 @@ LIBRARIES = """
 """
 
 
+def fork():
+    # The libraries' threads are idle, and they restart them in a fork.
+    with warnings.catch_warnings(action="ignore"):
+        return os.fork()
+
+
 def await_command(address):
     """Returns only in a fork. The server ends when the tests close its input."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -33,14 +39,19 @@ def await_command(address):
         print("ready", flush=True)
         while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
             connection, _ = listener.accept()
-            # The libraries' threads are idle, and they restart them in a fork.
-            with warnings.catch_warnings(action="ignore"):
-                is_fork = os.fork() == 0
-            if is_fork:
+            if not fork():
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 return connection
             connection.close()
     os._exit(0)
+
+
+def leave_a_witness(connection):
+    """Returns in a further fork. This process reports how that one ends, even if it has become another program."""
+    if command := fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1])
+        connection.sendall(bytes([status if status >= 0 else 128 - status]))
+        os._exit(0)
 
 
 def take_over(connection):
@@ -72,11 +83,11 @@ def run_command():
     return 0
 
 
-def report(connection, status):
+def end_at_once(status):
+    """Unloading the libraries would take a second."""
     sys.stdout.flush()
     sys.stderr.flush()
-    connection.sendall(bytes(status))
-    os._exit(0)
+    os._exit(*status)
 
 
 if __name__ == "__main__":
@@ -88,7 +99,8 @@ if __name__ == "__main__":
     gc.freeze()
     gc.enable()
     client, status = await_command(sys.argv[1]), []
+    leave_a_witness(client)
     # Registered first, so that it runs after the command's own handlers.
-    atexit.register(report, client, status)
+    atexit.register(end_at_once, status)
     take_over(client)
     status.append(run_command())
