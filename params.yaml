@@ -164,7 +164,7 @@ audit:
     restarts: 1
     generators: 1
     generator_steps: 100
-    filter_steps: 20
+    filter_steps: 300
     queries: 20
     epsilons: [1.0]  # Besides the reference, 0.1.
     waveform_budgets: [0.001]  # Besides the reference, 0.01.

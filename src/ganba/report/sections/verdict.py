@@ -36,7 +36,7 @@ def verdict(evidence: Evidence) -> Blocks:
             "each attack. More speakers and more asv.steps reject fewer users; more robust.steps accept fewer spoofs."
         )
     else:
-        rest = "" if audit == "full" else ", which repeats the audit at full strength"
+        rest = "" if audit == "full" else ", whose full audit is stronger and may still refuse it"
         yield Paragraph(f"It is within every limit of the gate. Next: `ganba promote`{rest}.")
 
 
