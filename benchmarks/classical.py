@@ -43,8 +43,8 @@ def load_clips(folder: Path, random: np.random.Generator) -> list[np.ndarray]:
 def compare_cqcc(clips: list[np.ndarray]) -> Iterator[Row]:
     spafe = partial(spafe_cqcc, fs=SAMPLE_RATE, num_ceps=20)
     extractors = {
-        "ganba": lambda clip: cqcc(clip),
-        "ganba, pad=False": lambda clip: cqcc(clip, pad=False),
+        "ganba": cqcc,
+        "ganba, pad=False": partial(cqcc, pad=False),
         # A hop of 128 is the power of two nearest to CQCC's 136.5; any other makes librosa slower.
         "librosa.vqt alone": partial(
             librosa.vqt,

@@ -11,6 +11,7 @@ from ganba.attacks.gradient import pgd
 from ganba.attacks.victim import Victim
 from ganba.device import pick_device
 from ganba.features.batches import load_batch
+from ganba.features.kinds import EXTRACTORS
 from ganba.training.asv import SpeakerData, train_asv
 from ganba.training.loop import Objective, Trainer
 from tests.gpu import paths
@@ -22,6 +23,13 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 def test_scores_and_embeddings_equal_the_cpus(held, pad):
     expected = paths.scoring(held, copy.deepcopy(pad), torch.device("cpu"))
     np.testing.assert_allclose(paths.scoring(held, pad, pick_device()).cpu(), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", EXTRACTORS)
+def test_features_equal_the_cpus(kind):
+    waveform = torch.randn(70_000, generator=torch.Generator().manual_seed(0)) / 20
+    found = EXTRACTORS[kind](waveform.to(pick_device())).cpu()
+    np.testing.assert_allclose(found, EXTRACTORS[kind](waveform), atol=0.02)
 
 
 def test_every_attack_gives_16_bit_audio(held, pad):

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ganba import SAMPLE_RATE
 from ganba.features.augment import microphone_responses
+from ganba.features.filter_banks import BIN_HERTZ
 from ganba.features.frames import BINS, FFT_SAMPLES, HOP_SAMPLES, POWER_FLOOR
 
 # With its frequencies scaled by these, a voice has another pitch and vocal tract, and so counts as another speaker.
@@ -33,7 +34,7 @@ def varied(power: Tensor, warps: np.ndarray, rng: np.random.Generator, rooms: fl
     power = power.gather(2, torch.tensor(nearest, device=power.device)[:, None].expand_as(power))
     if len(echoing := np.flatnonzero(rng.random(count) < rooms)):
         power[echoing] = _reverberated(power[echoing], rng)
-    gains = microphone_responses(np.arange(BINS) * SAMPLE_RATE / FFT_SAMPLES, count, rng) ** 2
+    gains = microphone_responses(BIN_HERTZ[:BINS], count, rng) ** 2
     power *= power.new_tensor(np.where(rng.random((count, 1)) < MICROPHONE_SHARE, gains, 1))[:, None]
 
     poles, is_call = drawn(0, 0.98, 0.6), drawn(1, 1, telephones)
