@@ -65,6 +65,14 @@ def test_two_independent_members_are_more_accurate_than_either():
     assert eer(scores[IS_BONAFIDE], scores[~IS_BONAFIDE]) == pytest.approx(7.9, abs=2.5)
 
 
+def test_a_member_that_is_blind_to_some_spoofs_does_not_blur_their_ranking():
+    # Genuine speech passes the veto by little, and so do these spoofs.
+    boards = [board_of([1.5, -1.5, 2, 2], 0), board_of([6, -6, 9, 5], 1)]
+    scores = seat_panel(Panel([lcnn(0), lcnn(1)]), boards).pad_scores.reshape(4, COUNT)
+    alone = boards[1].pad_scores.reshape(4, COUNT)
+    assert eer(*scores[2:]) < eer(*alone[2:]) + 6
+
+
 def test_each_band_has_votes_of_its_own():
     panel = Panel([lcnn(0), lcnn(1)])
     seat_panel(panel, [board_of([4, -4, 4, -4], seed) for seed in (0, 1)])

@@ -158,7 +158,7 @@ def test_a_bundle_of_two_detectors_rejects_what_either_vote_rejects(tmp_path, cl
     panel, audio = Panel(members).eval(), Audio(torch.tensor(clip[None]))
     alone = torch.cat([member.score(audio) for member in members]).detach()
     panel.weights.copy_(torch.tensor([[2.0, 0.0], [0.5, 3.0]]))
-    for votes, expected in (([2, 3], 2), ([-2, 9], -2), ([9, -3], -3)):
+    for votes, expected in (([0.2, 3], 2), ([2, 3], 3), ([-2, 9], -2), ([9, -3], -3)):
         panel.offsets.copy_(torch.tensor(votes) - panel.weights[0] @ alone)
         assert panel.score(audio).item() == pytest.approx(expected, abs=1e-4)
 

@@ -92,6 +92,7 @@ def test_the_bundles_score_is_that_of_the_stricter_vote_calibrated_again(finishe
     models = finished.root / "models/seed-0"
     alone = np.stack([np.load(models / each / "scores.npy") for each in ("defences/ganba-robust", "pads/wav2vec2")], 1)
     margins = alone[rows] @ panel.weights[0].numpy().T + panel.offsets[0].numpy()
+    margins[margins[:, 0] > 0, 0] *= 10
     shipped = [system.score(to_float32(corpus.audio[row])).score for row in rows]
     assert panel.weights[0, 1].min() > 0 and np.corrcoef(shipped, margins.min(1))[0, 1] > 0.9999
 

@@ -10,6 +10,8 @@ from ganba.models.pad.detector import Detector, PadSpec
 
 # Both votes are log-likelihood ratios, counted from their thresholds.
 FIRM_VETO = 1.0
+# Once the veto lets a clip pass it rises this steeply, so that the sum ranks what passes.
+YIELDING = 10.0
 
 
 class Panel(Detector):
@@ -41,7 +43,8 @@ class Panel(Detector):
     def votes(self, scores: Tensor, is_telephone: Tensor) -> Tensor:
         """[batch, members] to [batch, 2]: the veto, and the sum."""
         bands = is_telephone.long()
-        return (scores[:, None] * self.weights[bands]).sum(2) + self.offsets[bands]
+        veto, summed = ((scores[:, None] * self.weights[bands]).sum(2) + self.offsets[bands]).unbind(1)
+        return torch.stack([veto.maximum(YIELDING * veto), summed], dim=1)
 
     def score(self, audio: Audio) -> Tensor:
         scores = torch.stack([member.score(audio) for member in self._members], dim=1)
