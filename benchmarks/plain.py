@@ -46,10 +46,11 @@ class PlainLcnn(nn.Module):
 
 
 def in_default_layout(module: nn.Module) -> nn.Module:
-    """For the networks that have no rewrites: a copy whose convolutions all run in PyTorch's default memory layout."""
+    """A copy whose convolutions are all PyTorch's own, in its default memory layout."""
     plain = copy.deepcopy(module)
     for layer in plain.modules():
         if isinstance(layer, nn.Conv2d):
+            layer.__class__ = nn.Conv2d
             layer.weight.data = layer.weight.data.clone(memory_format=torch.contiguous_format)
             layer.register_forward_pre_hook(lambda _, inputs: inputs[0].flatten().view(inputs[0].shape))
     return plain

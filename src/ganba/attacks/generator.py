@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from torch import nn
 
+from ganba.attacks.convolutions import Conv3x3
 from ganba.features.clips import Audio, Reshaped
 from ganba.storage import load_tensors, restore, save_tensors
 
@@ -25,7 +26,7 @@ class Generator(nn.Module):
         self.epsilon = epsilon
         layers: list[nn.Module] = []
         for incoming, outgoing in pairwise([1, *channels]):
-            convolution = nn.Conv2d(incoming, outgoing, 3, padding=1)
+            convolution = Conv3x3(incoming, outgoing)
             # The default initialisation shrinks the signal at each layer, and there is no normalisation to restore it.
             nn.init.kaiming_normal_(convolution.weight, a=0.2)
             layers += [convolution, nn.LeakyReLU(0.2, inplace=True)]
