@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -60,9 +59,13 @@ def calibrate_bundle(
         else:
             job = stack.enter_context(start_command(Workspace.here(), "calibrate"))
             corpus, device, is_left_out = job.corpus, job.device, left_out_rows(job, manifest, ["dev"])
-        # The user's own audio speaks for its own bands alone. Dev is also heard as calls.
-        boards = islice(shipped_boards(tandem, corpus, ("dev",), is_left_out, device), 1 if labelled else None)
-        for band, board in dict(each for whole in boards for each in _by_band(whole, tandem)).items():
+        boards: dict[str, Scoreboard] = {}
+        for whole in shipped_boards(tandem, corpus, ("dev",), is_left_out, device):
+            boards |= dict(_by_band(whole, tandem))
+            # Simulated calls stand in only for a dev split that has no real ones.
+            if labelled or TELEPHONE in boards:
+                break
+        for band, board in boards.items():
             attempts = Attempts.of(board.score("dev"), corpus.clusters, board.is_refused)
             chosen, rates[band] = calibrate(attempts, aim, board.deployed_thresholds)
             moved = (band == TELEPHONE and board.alignment) or Alignment()
