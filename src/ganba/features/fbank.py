@@ -1,13 +1,13 @@
 """Kaldi's log mel filter banks with their mean removed, as WeSpeaker's models take them."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchaudio.compliance.kaldi import get_mel_banks
 
 from ganba import SAMPLE_RATE
 from ganba.audio.pcm import FULL_SCALE
-from ganba.features.filter_banks import PRE_EMPHASIS
+from ganba.features.filter_banks import BIN_HERTZ, PRE_EMPHASIS, to_mel, triangles
 from ganba.features.frames import BINS, FFT_SAMPLES, HOP_SAMPLES, WINDOW_SAMPLES
 
 ENERGY_FLOOR = torch.finfo(torch.float32).eps
@@ -27,8 +27,8 @@ class KaldiFbank(nn.Module):
         window = torch.hamming_window(WINDOW_SAMPLES, periodic=False, dtype=torch.float64)
         spectra = torch.fft.rfft(frames * window, FFT_SAMPLES)[:, :BINS].T
         self.register_buffer("kernels", torch.cat([spectra.real, spectra.imag])[:, None].float(), persistent=False)
-        banks, _ = get_mel_banks(bands, FFT_SAMPLES, SAMPLE_RATE, 20.0, 0.0, 100.0, -500.0, 1.0)
-        self.register_buffer("mel", torch.cat([banks.T, banks.T]), persistent=False)
+        banks = triangles(to_mel(BIN_HERTZ[:BINS]), np.linspace(to_mel(20), to_mel(SAMPLE_RATE / 2), bands + 2))
+        self.register_buffer("mel", torch.from_numpy(banks).repeat(2, 1), persistent=False)
 
     def forward(self, waveform: Tensor) -> Tensor:
         parts = functional.conv1d(waveform[:, None], self.kernels, stride=HOP_SAMPLES).transpose(1, 2)
