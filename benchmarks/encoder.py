@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from benchmarks.timing import Inputs, Row, seconds
 from ganba.device import pick_device
 from ganba.features.batches import to_waveform
 from ganba.hub import load_model
-from ganba.models.pad.pretrained import EncoderNetwork
+from ganba.models.pad.pretrained import network_of
 from ganba.pipeline.job import start_command
 from ganba.pipeline.layout import Workspace
 from ganba.pipeline.own_models import new_detector
@@ -28,8 +27,8 @@ def rows(inputs: Inputs) -> Iterator[Row]:
         for name in (name for name in job.params.pads if name in job.params.pretrained):
             settings, corpus, rng = job.params.pretrained[name], job.corpus, np.random.default_rng(0)
             pad, chosen = new_detector(job.params, name).to(job.device), varied_rows(corpus, "train", WINDOWS, rng)
-            network, started = cast(EncoderNetwork, pad.get_submodule("foreign.network")), time.perf_counter()
-            features = window_features(network, corpus.audio, chosen, rng)
+            network, started = network_of(pad), time.perf_counter()
+            features = window_features(pad, corpus.audio, chosen, rng)
             examples = Examples(features, corpus.is_bonafide[chosen], corpus.sources[chosen])
             fit_head(network.head, examples, examples)
             taken = time.perf_counter() - started

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
 from ganba.models.pad.detector import Detector
-from ganba.models.pad.pretrained import EncoderNetwork
+from ganba.models.pad.pretrained import network_of
 from ganba.pipeline.job import Job
 from ganba.pipeline.pools import background_pairs, transmitted
 from ganba.settings import PretrainedSettings
@@ -20,20 +19,20 @@ DEV_SHARE, BACKGROUND_SHARE = 0.1, 0.15
 
 def train_pretrained(job: Job, pad: Detector, settings: PretrainedSettings, trainer: Trainer) -> None:
     """Its head on features that are computed once, and then any fine-tuning."""
-    network, rng = cast(EncoderNetwork, pad.get_submodule("foreign.network")), trainer.seeded()
+    network, rng = network_of(pad), trainer.seeded()
 
     corpus, with_rooms = job.corpus, job.params.scenario == "LA"
     coded = partial(transmitted, job)
 
     def examples(split: str, count: float) -> Examples:
         rows, encode = varied_rows(corpus, split, int(count), rng), coded if split == "train" else None
-        features = window_features(network, corpus.audio, rows, rng, encode, with_rooms)
+        features = window_features(pad, corpus.audio, rows, rng, encode, with_rooms)
         return Examples(features, corpus.is_bonafide[rows], corpus.sources[rows])
 
     parts = [examples("train", (1 - BACKGROUND_SHARE) * settings.windows)]
     if pairs := background_pairs(job, int(BACKGROUND_SHARE * settings.windows / 2)):
         rows = np.arange(len(pairs))
-        features = window_features(network, pairs, rows, rng, coded)
+        features = window_features(pad, pairs, rows, rng, coded)
         parts.append(Examples(features, rows % 2 == 0, np.full(len(rows), "")))
     train = Examples(*map(np.concatenate, zip(*parts, strict=True)))
     trainer.log(0, fit_head(network.head, train, examples("dev", DEV_SHARE * settings.windows)))

@@ -14,10 +14,11 @@ from ganba.corpus.listing import NEURAL
 from ganba.corpus.store import PackedStore
 from ganba.device import mixed_precision
 from ganba.features.augment import as_recorded_elsewhere
-from ganba.features.batches import batch_frames, to_waveform
+from ganba.features.batches import batch_frames, load_batch, to_waveform
 from ganba.features.frames import HOP_SAMPLES
 from ganba.metrics.curves import eer
-from ganba.models.pad.pretrained import EncoderNetwork
+from ganba.models.pad.detector import Detector
+from ganba.models.pad.pretrained import EncoderNetwork, network_of
 from ganba.progress import track
 from ganba.training.crops import crop
 
@@ -38,7 +39,7 @@ class Examples(NamedTuple):
 
 @torch.no_grad()
 def window_features(
-    network: EncoderNetwork,
+    pad: Detector,
     audio: PackedStore,
     rows: np.ndarray,
     rng: np.random.Generator,
@@ -46,14 +47,16 @@ def window_features(
     with_rooms: bool = True,
 ) -> np.ndarray:
     """For a random window of each row. With `encode`, a lossy codec, some are changed as recordings differ."""
-    device = network.low_pass.device
+    device = (network := network_of(pad)).low_pass.device
     # In one piece, since small results that stay between large freed blocks make the heap grow without end.
     features = np.empty((len(rows), network.head.in_features), np.float32)
     size = max(1, batch_frames(device) * HOP_SAMPLES // network.window_samples // 2)
     for start in track(range(0, len(rows), size), "encoder features"):
-        levels = crop((audio[row] for row in rows[start : start + size]), network.window_samples, rng).numpy()
-        windows = to_waveform(torch.from_numpy(levels).to(device))
-        for row in range(len(levels)):
+        # As it will hear them: with their pauses shortened.
+        heard = pad.heard(load_batch(audio, rows[start : start + size], device))
+        clips = (clip for piece in heard.unpadded() for clip in piece.cpu().numpy())
+        windows = crop(clips, network.window_samples, rng).to(device)
+        for row in range(len(windows)):
             if encode and rng.random() < CHANGED_SHARE:
                 windows[row] = as_recorded_elsewhere(windows[row], rng, with_rooms)
             if encode and rng.random() < CODED_SHARE:

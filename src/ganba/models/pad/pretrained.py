@@ -5,7 +5,7 @@ Those of its feed-forward block respond to one pattern each, so their means keep
 
 import json
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, cast
 
 import torch
 from scipy.signal import firwin
@@ -81,6 +81,10 @@ class EncoderNetwork(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         return self.head(self.statistics(windows))[:, 0]
+
+
+def network_of(pad: nn.Module) -> EncoderNetwork:
+    return cast(EncoderNetwork, pad.get_submodule("foreign.network"))
 
 
 class WhisperMel(nn.Module):
