@@ -93,6 +93,7 @@ class RobustSettings:
     blurred_share: float = limited(ge=0, le=1)
     generator_share: float = limited(ge=0, le=1)
     generator_life: int = limited(ge=1)
+    filter_share: float = limited(ge=0, le=1)
     background_share: float = limited(ge=0, lt=1)
     other_spoof_share: float = limited(ge=0, le=1)
     elsewhere_share: float = limited(ge=0, le=1)
@@ -101,8 +102,9 @@ class RobustSettings:
     mixed_share: float = limited(ge=0, le=1)
 
     def __post_init__(self) -> None:
-        if round(self.waveform_share + self.spectrogram_share + self.blurred_share + self.generator_share, 6) > 1:
-            raise ValueError("waveform_share, spectrogram_share, blurred_share and generator_share add up to over 1")
+        names = [f"{attack}_share" for attack in ("waveform", "spectrogram", "blurred", "generator", "filter")]
+        if round(sum(getattr(self, name) for name in names), 6) > 1:
+            raise ValueError(f"{', '.join(names)} add up to over 1")
 
 
 @dataclass(frozen=True)

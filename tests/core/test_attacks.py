@@ -9,7 +9,7 @@ import torch
 from benchmarks.plain import Logits
 from ganba.attacks import ganba_losses as losses
 from ganba.attacks.budgets import GainBudget
-from ganba.attacks.filter import UniversalFilter
+from ganba.attacks.filter import FilterLineage, UniversalFilter
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import adaptive_pgd, fgsm, pgd
 from ganba.attacks.teacher import Teacher
@@ -68,6 +68,18 @@ def test_resynthesis_undoes_the_spectrogram(audio):
 
 def test_the_untrained_filter_changes_nothing(audio):
     np.testing.assert_allclose(UniversalFilter(1.0)(audio).waveform.detach(), audio.waveform, atol=1e-5)
+
+
+@torch.no_grad()
+def test_past_filters_stay_in_play_until_newer_ones_push_them_out():
+    torch.manual_seed(0)
+    lineage, rng = FilterLineage(math.log(4), kept=2), np.random.default_rng(0)
+    for gain in (0.6, 0.8, 1.25, 1.5):
+        lineage.succeed(rng)
+        lineage.knots[0] = torch.tensor([[math.atanh(math.log2(gain))], [0]])
+    gains = lineage.any_of_them(Audio(torch.ones(400, 100))).waveform[:, 50].double().round(decimals=3)
+    found, counts = gains.unique(return_counts=True)
+    assert found.tolist() == [0.8, 1.25, 1.5] and counts.tolist() == pytest.approx([100, 100, 200], abs=30)
 
 
 def test_the_generator_has_the_papers_layers():

@@ -27,7 +27,7 @@ from ganba.training.pad import pad_objective
 from ganba.training.robust import robust_objectives
 
 ASV = AsvSettings("compact-tdnn", 16, 8, 40, 3, 8, 0.001, 0.1, 2, 0.5, 4)
-ROBUST = RobustSettings("", 32, 25.0, 1, 16, 0.003, 2, 0.01, 0.3, 0.2, 0.2, 0.2, 0.2, 3, 0, 0, 0.9, 0.5, 0.5, 0.5)
+ROBUST = RobustSettings("", 32, 25.0, 1, 16, 0.003, 2, 0.01, 0.3, 0.2, 0.2, 0.2, 0.2, 3, 0.2, 0, 0, 0.9, 0.5, 0.5, 0.5)
 
 
 def new_verifier(kind, device):

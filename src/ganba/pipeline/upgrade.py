@@ -76,7 +76,7 @@ def _current_params(document: Any) -> Any:
     # As its weights were trained, where the default is now another.
     earlier = {
         "asv": {"network": "tdnn", "room_share": 0.7, "cohort": 0},
-        "robust": dict.fromkeys(("mixed_share", "background_share", "elsewhere_share"), 0.0),
+        "robust": dict.fromkeys(("filter_share", "mixed_share", "background_share", "elsewhere_share"), 0.0),
     }
     fill(document, {"simulation": {"methods": None}, **earlier})
     fill(document, read_yaml(TEMPLATE / "defaults.yaml"))

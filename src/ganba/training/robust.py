@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torchaudio.functional import add_noise as mix
 from ganba.attacks.attack import Attack, Transform, run_attack
 from ganba.attacks.blur import blurred
 from ganba.attacks.budgets import EPSILON_A_DECIBEL, Box, GainBudget, SampleBudget
-from ganba.attacks.filter import UniversalFilter
+from ganba.attacks.filter import FilterLineage
 from ganba.attacks.generator import Generator
 from ganba.attacks.gradient import GradientAttack
 from ganba.attacks.victim import Victim
@@ -26,7 +27,7 @@ from ganba.training.loop import Draw, Objective, Trainer
 from ganba.training.pad import WEIGHT_DECAY, classification_loss, dev_eer
 
 # Of the steps. A PAD that meets strong adversaries before it knows a spoof settles for a constant answer.
-WARM_UP_SHARE, GENERATOR_START_SHARE = 0.2, 0.12
+WARM_UP_SHARE, LEARNERS_START_SHARE = 0.2, 0.12
 NOISE_DECIBELS, MIXED_DECIBELS = (16.0, 35.0), (-20.0, 3.0)
 # Training against large budgets alone teaches a PAD to spot the perturbation, and leaves it open to small ones.
 SMALLEST_EPSILON_SHARE, SMALLEST_BUDGET_SHARE = 0.4, 0.5
@@ -34,7 +35,7 @@ GENERATOR_DECIBELS = 6.0
 # Half the cost of the paper's generator, and quick to learn, so that the PAD meets many.
 GENERATOR_CHANNELS, GENERATOR_LEARNING_RATE, GENERATOR_BATCH_SHARE = (16, 32, 32, 3), 2e-3, 1 / 32
 # A filter of any phase can undo the very pulses that a PAD listens to. One is learnt in some dozens of steps.
-FILTER_LIFE, FILTER_CROPS, FILTER_LEARNING_RATE, FILTERED_SHARE = 60, 3, 0.2, 0.2
+FILTER_LIFE, FILTER_CROPS, FILTER_LEARNING_RATE, FILTERS_KEPT = 60, 3, 0.2, 12
 AIMED_SCORE = 3.0
 # Keeps a ratio of levels finite where a crop is digital silence.
 FAINTEST = 1e-6
@@ -55,21 +56,21 @@ def robust_objectives(
     pad: Detector, data: TrainCrops, pools: Pools, settings: RobustSettings, trainer: Trainer
 ) -> list[Objective]:
     victim = Victim(pad, audio_only=True, on_crops=True)
-    adversaries = _new_generator().to(trainer.device), _new_filter().to(trainer.device)
-    game = _Game(victim, *adversaries, data, pools, settings, trainer)
+    filters = FilterLineage(GENERATOR_DECIBELS * EPSILON_A_DECIBEL, FILTERS_KEPT).to(trainer.device)
+    game = _Game(victim, _new_generator().to(trainer.device), filters, data, pools, settings, trainer)
     objectives = [
         Objective("pad", pad, game.pad_loss, settings.learning_rate, weight_decay=WEIGHT_DECAY),
         Objective("generator", game.generator, game.generator_loss, GENERATOR_LEARNING_RATE, anneal=False),
         Objective("filter", game.filter, game.filter_loss, FILTER_LEARNING_RATE, anneal=False),
     ]
-    return objectives if settings.generator_share else objectives[:1]
+    return list(compress(objectives, (True, settings.generator_share, settings.filter_share)))
 
 
 @dataclass(frozen=True)
 class _Game:
     victim: Victim
     generator: Generator
-    filter: UniversalFilter
+    filter: FilterLineage
     data: TrainCrops
     pools: Pools
     settings: RobustSettings
@@ -85,7 +86,7 @@ class _Game:
 
     def filter_loss(self, module: nn.Module, draw: Draw) -> Tensor:
         if draw.step % FILTER_LIFE == 0:
-            self.filter.load_state_dict(_new_filter().state_dict())
+            self.filter.succeed(np.random.default_rng([self.trainer.seed, draw.step]))
         return on_spoofs(_shortfall, self.victim, self.data, FILTER_CROPS, None)(module, draw)
 
     def pad_loss(self, module: nn.Module, draw: Draw) -> Tensor:
@@ -119,8 +120,8 @@ class _Game:
         """Each adversary takes a run of the spoofs, with a strength for each clip. The rest stay as they are."""
         settings, rng, progress = self.settings, draw.rng, (draw.step + 1) / self.settings.steps
         shares = [settings.waveform_share, settings.spectrogram_share, settings.blurred_share]
-        has_learners = settings.generator_share > 0 and progress > GENERATOR_START_SHARE
-        shares += [settings.generator_share * has_learners, FILTERED_SHARE * has_learners]
+        has_learners = progress > LEARNERS_START_SHARE
+        shares += [settings.generator_share * has_learners, settings.filter_share * has_learners]
         *runs, _ = np.split(np.arange(spoofs), (np.cumsum(shares) * spoofs + rng.random()).astype(int))
         strength, steps = min(1.0, progress / WARM_UP_SHARE), settings.attack_steps
 
@@ -137,17 +138,13 @@ class _Game:
             by_gains,
             Transform(blurred),
             Transform(self.generator),
-            Transform(self.filter),
+            Transform(self.filter.any_of_them),
         ]
         return [(run, attack) for run, attack in zip(runs, attacks, strict=True) if len(run)]
 
 
 def _new_generator() -> Generator:
     return Generator(GENERATOR_CHANNELS, GENERATOR_DECIBELS * EPSILON_A_DECIBEL)
-
-
-def _new_filter() -> UniversalFilter:
-    return UniversalFilter(GENERATOR_DECIBELS * EPSILON_A_DECIBEL)
 
 
 def _shortfall(victim: Victim, spoofs: Audio, attacked: Audio) -> Tensor:
