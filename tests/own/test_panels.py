@@ -70,7 +70,7 @@ def test_a_member_that_is_blind_to_some_spoofs_does_not_blur_their_ranking():
     boards = [board_of([1.5, -1.5, 2, 2], 0), board_of([6, -6, 9, 5], 1)]
     scores = seat_panel(Panel([lcnn(0), lcnn(1)]), boards).pad_scores.reshape(4, COUNT)
     alone = boards[1].pad_scores.reshape(4, COUNT)
-    assert eer(*scores[2:]) < eer(*alone[2:]) + 6
+    assert eer(*scores[2:]) < eer(*alone[2:]) + 1
 
 
 def test_each_band_has_votes_of_its_own():

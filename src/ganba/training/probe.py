@@ -18,7 +18,7 @@ from ganba.features.batches import batch_frames, load_batch, to_waveform
 from ganba.features.frames import HOP_SAMPLES
 from ganba.metrics.curves import eer
 from ganba.models.pad.detector import Detector
-from ganba.models.pad.pretrained import EncoderNetwork, network_of
+from ganba.models.pad.pretrained import network_of
 from ganba.progress import track
 from ganba.training.crops import crop
 
