@@ -146,9 +146,9 @@ def test_neither_a_large_source_nor_a_large_page_drowns_a_small_one():
         sources=np.repeat(["", "", "neural:mimi", "calls.csv", "calls.csv"], sizes),
         clusters=np.repeat(np.arange(5), sizes),
     )
-    rows = varied_rows(corpus, "train", 2 * 280, np.random.default_rng(0))
-    # The spoofs' sources weigh 1, 0.4 and 1.4, and a page the square root of its size.
-    assert np.bincount(corpus.clusters[rows]).tolist() == pytest.approx([280, 100, 40, 105, 35], abs=12)
+    rows = varied_rows(corpus, "train", 2 * 300, np.random.default_rng(0))
+    # The spoofs' sources weigh 1, 0.6 and 1.4, and a page the square root of its size.
+    assert np.bincount(corpus.clusters[rows]).tolist() == pytest.approx([300, 100, 60, 105, 35], abs=12)
     assert np.bincount(rows)[:1000].max() == 1
 
 

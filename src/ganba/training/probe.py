@@ -23,12 +23,12 @@ from ganba.progress import track
 from ganba.training.crops import crop
 
 # For each example and feature, so that the same values suit any number of either.
-PENALTIES = (1e-3, 3e-4, 1e-4)
+PENALTIES = (2e-4, 1e-4, 5e-5)
 # The two classes are fitted to plus and minus this, which fine-tuning can take as a logit.
 AIMED_MARGIN = 4.0
 CHANGED_SHARE, CODED_SHARE = 0.4, 0.4
 # Of each neural source and each labelled one within a class, beside the corpus's 1.
-NEURAL_WEIGHT, LABELLED_WEIGHT = 0.4, 1.4
+NEURAL_WEIGHT, LABELLED_WEIGHT = 0.6, 1.4
 
 
 class Examples(NamedTuple):
