@@ -20,7 +20,9 @@ _HURRIED = {"opus": {"compression_level": "2"}}
 _MP3_DELAY = 576 + 529
 
 
-def through_codec(samples: NDArray[np.int16], codec: str, rate_factor: float = 1.0, hurry: bool = False) -> NDArray[np.int16]:
+def through_codec(
+    samples: NDArray[np.int16], codec: str, rate_factor: float = 1.0, hurry: bool = False
+) -> NDArray[np.int16]:
     """Encode and decode [samples], keeping the length and the timing."""
     container_name, encoder, bit_rate = CODECS[codec]
     delay, options = (_MP3_DELAY, {"write_xing": "0"}) if codec == "mp3" else (0, {})

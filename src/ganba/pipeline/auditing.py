@@ -3,7 +3,7 @@
 import json
 import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -44,14 +44,25 @@ def new_audit(job: Job, subject: Subject, settings: AuditSettings) -> Audit:
     return Audit(subject, settings, replace(job.crops, corpus=board.corpus), surrogate, job.trainer("audit"), memory)
 
 
-def record_audits(job: Job, plans: Sequence[tuple[Audit, str, Sequence[Step], Path]]) -> list[list[Result]]:
-    """Each plan is an audit, a split, steps and a new folder. One estimate is printed for them all."""
+def record_audits(
+    job: Job,
+    plans: Sequence[tuple[Audit, str, Sequence[Step], Path]],
+    is_decisive: Callable[[Result], bool] = lambda result: False,
+) -> list[list[Result]]:
+    """Each plan is an audit, a split, steps and a new folder. They share one estimate, and end at a decisive result."""
     if (seconds := sum(audit.seconds_for(steps, split) for audit, split, steps, _ in plans)) >= 30:
         print(f"This audit may take up to {seconds / 60:.0f} min. If it is stopped, it resumes.", file=sys.stderr)
-    return [_record_audit(job, *plan) for plan in plans]
+    recorded = []
+    for plan in plans:
+        recorded.append(_record_audit(job, *plan, is_decisive))
+        if is_decisive(recorded[-1][-1]):
+            break
+    return recorded
 
 
-def _record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], folder: Path) -> list[Result]:
+def _record_audit(
+    job: Job, audit: Audit, split: str, steps: Sequence[Step], folder: Path, is_decisive: Callable[[Result], bool]
+) -> list[Result]:
     """Carry the steps out and judge them."""
     results: list[Result] = []
     folder.mkdir(exist_ok=True)
@@ -75,6 +86,8 @@ def _record_audit(job: Job, audit: Audit, split: str, steps: Sequence[Step], fol
             if labels.threat != NONE and finding.changed.example is not None:
                 write_audio(folder / EXAMPLES / f"{name}.flac", to_float32(finding.changed.example))
             run.log(0, {f"{figure}/{name}": result.figures[figure] for figure in LOGGED if figure in result.figures})
+            if is_decisive(result):
+                break
         write_results(folder, results)
         notes = {"masked": masking_signs(results), "warnings": left_out(audit.attacker)}
         (folder / "audit.json").write_text(json.dumps(notes), encoding="utf-8")

@@ -1,13 +1,14 @@
 """What a version must show on dev before it is promoted. The cheap checks come first, and refuse at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from ganba.evaluation.audit.attacker import FULL_SETTINGS
 from ganba.evaluation.audit.masking import MASKING_PROBES, masking_signs
-from ganba.evaluation.audit.plan import REFERENCE, choose
+from ganba.evaluation.audit.plan import REFERENCE, Step, choose
 from ganba.evaluation.judge import judge
 from ganba.evaluation.measuring import Subject
-from ganba.evaluation.results import WORST_CASE, Result
+from ganba.evaluation.results import WORST_CASE, Result, counts_in_worst_case
 from ganba.pipeline.auditing import new_audit, record_audits
 from ganba.pipeline.job import Job, start_command
 from ganba.pipeline.layout import Workspace
@@ -38,13 +39,24 @@ def objections(workspace: Workspace, new: Version, old: Version | None) -> list[
             found.append(f"With no attack, its dev false accepts are already {unattacked:.2f} %; {limit}.")
         if found:
             return found
-        audits = [_audit(job, version, bands) for version, bands in zip(versions, subjects, strict=True)]
+        audits = [_audit(job, new, subjects[0], partial(_is_over, gate))]
+        signs = masking_signs([result for result in audits[0] if not result.labels.band])
+        found = [f"Its gradients are masked, so its figures cannot be trusted. {sign}" for sign in signs]
+        if (last := audits[0][-1]).labels.attack != WORST_CASE:
+            band, step = last.labels.band, Step(last.labels.attack, last.labels.epsilon)
+            stopped = f"That is under {step} alone, so the audit stopped there."
+            return [*found, *_compare(gate, WORST, [{band: last.figures}]), stopped]
+        audits += [_audit(job, old, subjects[1], lambda result: False)] if old else []
     worst: Table = [
         {one.labels.band: one.figures for one in audit if one.labels.attack == WORST_CASE} for audit in audits
     ]
-    signs = masking_signs([result for result in audits[0] if not result.labels.band])
-    found = [f"Its gradients are masked, so its figures cannot be trusted. {sign}" for sign in signs]
     return found + _compare(gate, WORST, worst)
+
+
+def _is_over(gate: GateParams, result: Result) -> bool:
+    """The worst case is no better than any attack in it."""
+    is_counted = counts_in_worst_case(result.labels.attack, result.labels.epsilon)
+    return is_counted and (WORST.of(result.figures) or 0) > gate.most_false_accepts
 
 
 def objections_to_rate(
@@ -78,12 +90,14 @@ def _objections_to_bundle(workspace: Workspace, new: Version, old: Version | Non
         yield f"It refuses the {band} band, which production serves."
 
 
-def _audit(job: Job, version: Version, bands: Sequence[Subject]) -> list[Result]:
+def _audit(job: Job, version: Version, bands: Sequence[Subject], is_decisive: Callable[[Result], bool]) -> list[Result]:
     """Masking is a fault of the networks, so one band is enough to look for it."""
     with job.workspace.writing(job.workspace.root / "audits" / f"version-{version.number}") as folder:
         plans = []
         for subject in bands:
             audit, band = new_audit(job, subject, FULL_SETTINGS), subject.labels.band
             steps = choose(audit.attacker, [REFERENCE, *(() if band else MASKING_PROBES)])
+            # The generators cost more than all the rest.
+            steps.sort(key=lambda step: step.name == "gain-generator")
             plans.append((audit, "dev", steps, folder / band))
-        return [result for results in record_audits(job, plans) for result in results]
+        return [result for results in record_audits(job, plans, is_decisive) for result in results]

@@ -34,8 +34,8 @@ SMALLEST_EPSILON_SHARE, SMALLEST_BUDGET_SHARE = 0.4, 0.5
 GENERATOR_DECIBELS = 6.0
 # Half the cost of the paper's generator, and quick to learn, so that the PAD meets many.
 GENERATOR_CHANNELS, GENERATOR_LEARNING_RATE, GENERATOR_BATCH_SHARE = (16, 32, 32, 3), 2e-3, 1 / 32
-# A filter of any phase can undo the very pulses that a PAD listens to. One is learnt in some dozens of steps.
-FILTER_LIFE, FILTER_CROPS, FILTER_LEARNING_RATE, FILTERS_KEPT = 60, 3, 0.2, 12
+# A filter of any phase can undo the very pulses that a PAD listens to. On few crops it learns too little.
+FILTER_LIFE, FILTER_CROPS, FILTER_LEARNING_RATE, FILTERS_KEPT = 100, 8, 0.15, 12
 AIMED_SCORE = 3.0
 # Keeps a ratio of levels finite where a crop is digital silence.
 FAINTEST = 1e-6

@@ -108,6 +108,13 @@ def test_train_promote_serve_verify_refuse_and_roll_back(workspace, trained, her
     workspace.run("ganba", "rollback")
     assert in_production(workspace) == 2
 
+    # With an ASV that accepts anybody, PGD alone sinks this PAD, and no generator is trained.
+    relabel(workspace, stricter=-1024)
+    workspace.set(gate={"most_false_accepts": 90, "tolerance": 100})
+    with pytest.raises(RefusedError, match=r"accepts are 100\.00 %.*\n.*under \S+-pgd=\S+ alone"):
+        promotion.promote(Workspace(workspace.root), None, None)
+    assert "generator" not in capsys.readouterr().err and in_production(workspace) == 2
+
 
 def test_a_calibrated_bundle_has_its_rate_on_dev_and_is_registered_and_gated(workspace, here, capsys):
     assert (

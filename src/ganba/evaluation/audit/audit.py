@@ -183,7 +183,7 @@ class Audit:
             return measure(attack, victim, corpus, rows, judges, self.board.claimed_voiceprints(split, rows))
         if not isinstance(attack, GradientAttack) or attack.surrogate:
             return measure(attack, victim, corpus, rows, judges)
-        outcomes = self._against_pad(attack, judges, split, rows)
+        outcomes = self._against_pad(attack, judges, split, rows, step.name == UNBOUNDED)
         if victim.access < Access.ALL_GRADIENTS or step.name in (*ON_SPECTROGRAMS, UNBOUNDED):
             return outcomes
         return [self._against_both(attack, victim, split, outcomes[0])]
@@ -206,12 +206,15 @@ class Audit:
             getattr(alone, column)[np.flatnonzero(stopped)[passes]] = getattr(joint, column)[passes]
         return alone
 
-    def _against_pad(self, attack: GradientAttack, judges: list[Victim], split: str, rows: np.ndarray) -> list[Changed]:
+    def _against_pad(
+        self, attack: GradientAttack, judges: list[Victim], split: str, rows: np.ndarray, is_probe: bool
+    ) -> list[Changed]:
+        """A probe asks only whether each clip can pass."""
         victim, corpus = judges[0], self.board.corpus
         if attack.steps * attack.starts <= OPENING_STEPS:
             return measure(attack, victim, corpus, rows, judges)
         # No error rate depends on how far a spoof lies above, or below, the threshold and all bona fide speech.
-        telling = np.append(self.board.score(split).bonafide, victim.pad_bar.threshold)
+        telling = np.append([] if is_probe else self.board.score(split).bonafide, victim.pad_bar.threshold)
         stakes = Stakes(float(telling.min()) - ROUNDING_ROOM, (goal := float(telling.max())) + ROUNDING_ROOM)
         # A short PGD first, whose long steps are enough for a weak PAD.
         outcomes = measure(adaptive_pgd(attack.budget, min(attack.steps, OPENING_STEPS)), victim, corpus, rows, judges)

@@ -140,7 +140,7 @@ robust:  # The defence ganba-robust.
   blurred_share: 0.0
   generator_share: 0.1
   generator_life: 300  # Steps before a new generator takes over.
-  filter_share: 0.25
+  filter_share: 0.35
   other_spoof_share: 0.05  # Of the spoofs: neural and labelled ones, where there are any.
   mixed_share: 0.12  # Of the spoofs: with genuine speech under them.
   background_share: 0.55  # Of both classes: the background's speech, and spoofs of it. LA alone.

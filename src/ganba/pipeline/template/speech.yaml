@@ -19,5 +19,5 @@ student: {asv_steps: 1000, warm_up_steps: 300, steps: 200}
 defence: {steps: 200}
 search: {ganba_trials: 6, epsilon_trials: 4, steps: 120, spoofs: 48}
 evaluation: {spoofs: 150}
-robust: {steps: 10000, batch_size: 48, elsewhere_share: 0.3}
+robust: {steps: 10000, batch_size: 48, filter_share: 0.25, elsewhere_share: 0.3}
 audit: {surrogate_steps: 300, quick: {spoofs: 24, generator_steps: 1000}}

@@ -17,6 +17,8 @@ from ganba.simulate.frames import Samples
 
 # With fewer of its codebooks than this share, a codec loses the speaker.
 FEWEST_CODEBOOKS = 0.25
+# oneDNN builds and keeps kernels for every length that it meets.
+LENGTH_STEP = 7_680
 
 
 class Copier:
@@ -31,6 +33,7 @@ class Copier:
         config = self.model.config
         # Twice as loud as the corpus, as the speech that such models learn from is.
         heard = resample_poly(waveform / max(float(waveform.std()), 1e-9) / 16, config.sampling_rate, SAMPLE_RATE)
+        heard = np.pad(heard, (0, -len(heard) % LENGTH_STEP))
         inputs = torch.tensor(heard, dtype=torch.float32, device=self.model.device)[None, None]
         remade = REMAKES[config.model_type](self.model, inputs, rng).flatten().cpu().numpy()
         copy = resample_poly(remade, SAMPLE_RATE, config.sampling_rate)[: len(waveform)]
