@@ -12,9 +12,6 @@ from ganba.audio.pcm import to_int16
 
 # Container, encoder and bits a second, for mono speech at 16 kHz.
 CODECS = {"mp3": ("mp3", "libmp3lame", 48_000), "aac": ("mp4", "aac", 48_000), "opus": ("ogg", "libopus", 32_000)}
-# For training, which encodes thousands of clips. At its own default Opus takes three times as long as the others.
-_HURRIED = {"opus": {"compression_level": "2"}}
-
 # LAME's encoder delay and the decoder's. The header that should state them differs between FFmpeg versions, so the
 # file goes without one. The other containers state theirs rightly.
 _MP3_DELAY = 576 + 529
@@ -31,7 +28,9 @@ def through_codec(
         stream = container.add_stream(encoder, rate=SAMPLE_RATE, layout="mono")
         assert isinstance(stream, av.AudioStream)
         stream.codec_context.bit_rate = int(bit_rate * rate_factor)
-        stream.codec_context.options = _HURRIED.get(codec, {}) if hurry else {}
+        if hurry and codec == "opus":
+            # At its own default it takes three times as long as the others, and training encodes thousands of clips.
+            stream.codec_context.options = {"compression_level": "2"}
         frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, delay))[None], format="s16", layout="mono")
         frame.sample_rate, frame.pts = SAMPLE_RATE, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])

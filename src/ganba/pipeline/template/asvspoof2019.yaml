@@ -31,6 +31,6 @@ student: {asv_steps: 40000, warm_up_steps: 10000, steps: 5000}
 defence: {steps: 5000, learning_rate: 0.0003, pgd_steps: 30, train_asv: true}
 search: {ganba_trials: 20, epsilon_trials: 10, defence_trials: 5, steps: 600, pgd_steps: 30, spoofs: 2000}
 evaluation: {spoofs: null}
-robust: {steps: 40000, batch_size: 256, attack_steps: 4, background_share: 0.3, elsewhere_share: 0.3}
+robust: {steps: 40000, batch_size: 256, attack_steps: 4, filter_share: 0.25, background_share: 0.3, elsewhere_share: 0.3}
 audit: {surrogate_steps: 5000, quick: {spoofs: 1000, pgd_steps: 30, generator_steps: 1000, filter_steps: 300, queries: 100}}
 checkpoint_seconds: 120
